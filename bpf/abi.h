@@ -2,6 +2,7 @@
 /* What the kernel programs and the daemon exchange, beside the tables. */
 #pragma once
 
+#include "context.h"
 #include "match.h"
 
 /* Part of the path of the pins. It rises with any change to a pinned map's layout. */
@@ -63,6 +64,18 @@ enum refusal {
 	REFUSAL_COUNT,
 };
 
+/* Why a rule did not do what it says. Events add this to the reason. */
+enum remark {
+	REMARK_NONE,
+	/* An `ask` denied. */
+	REMARK_NO_DAEMON,
+	REMARK_CANNOT_WAIT,
+	REMARK_FLOOD,
+	/* An `allow` names the acting program, which has not earned it. */
+	REMARK_WITHHELD,
+	REMARK_COUNT,
+};
+
 enum record_flag {
 	RECORD_JUDGED = 1 << 0,
 	RECORD_TRUNCATED = 1 << 1,
@@ -84,8 +97,10 @@ struct record_actor {
 struct record {
 	u64 time; /* CLOCK_BOOTTIME */
 	struct record_actor actor;
-	u32 policy; /* whose rules `rule` counts */
-	u32 labels; /* 0; reserved */
+	u32 policy;	 /* whose rules `rule` counts */
+	u16 remark_rule; /* the one that was withheld */
+	u8 remark;
+	u8 spare;
 	u16 rule;
 	u8 op;
 	u8 flags;
@@ -110,8 +125,12 @@ enum field {
 	FIELD_FILE_START, /* of a program that is refused before its interpreter is opened */
 	FIELD_HOST,
 	FIELD_ADDRESSES,
-	FIELD_NUMBER, /* a u32: the process that a refusal is about */
-	FIELD_SOCKET, /* a struct socket_id, of a packet that was refused */
+	FIELD_NUMBER,	/* a u32: the process that a refusal is about */
+	FIELD_SOCKET,	/* a struct socket_id, of a packet that was refused */
+	FIELD_LABELS,	/* a u64, as in run_context */
+	FIELD_GAIN,	/* a struct gain: the labels that the action set */
+	FIELD_HOLD,	/* a struct hold, with the verdict ask */
+	FIELD_QUESTION, /* a u64: ticket.question of the answer that decided the action */
 	FIELD_COUNT,
 };
 

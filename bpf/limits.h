@@ -11,6 +11,13 @@ enum {
 	MAX_RULE_WORDS = 64,	   /* `args` patterns in one rule */
 	MAX_RULE_PORTS = 1024,	   /* port ranges in one rule */
 
+	MAX_LABELS = 64,	/* names in use on a host */
+	MAX_POLICY_LABELS = 32, /* over all layers of a run */
+	MAX_TOOLS = 64,		/* distinct values of `by` and `under`, in a run's life */
+	MAX_LIMIT = 100000,
+	MAX_TALLIES = 4, /* rules with a limit that count one action */
+	MAX_HOLDS = 256, /* calls of one run that wait for an answer */
+
 	MAX_PATH = 4096,
 	MAX_NAME = 255,
 	MAX_COVERS = 14, /* levels of one path at which different sets of rules match */

@@ -21,6 +21,24 @@ struct {
 	PINNED;
 } shared_map __weak SEC(".maps");
 
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(key_size, sizeof(u32));
+	__uint(value_size, sizeof(struct contexts));
+	PINNED;
+} contexts_map __weak SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 65536);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(key_size, sizeof(struct ticket_key));
+	__uint(value_size, sizeof(struct ticket));
+	PINNED;
+} tickets_map __weak SEC(".maps");
+
 /* From a cgroup's id to its run's slot. */
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);

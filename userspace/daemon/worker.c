@@ -79,7 +79,8 @@ int worker_confine(uint32_t capabilities)
 	struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3],
 		kept[ARRAY_SIZE(held)] = { 0 };
 
-	if (has_programs() && munmap(reinsd.kernel.shared, sizeof(struct shared)) < 0)
+	if (has_programs() && (munmap(reinsd.kernel.shared, sizeof(struct shared)) < 0 ||
+			       munmap(reinsd.kernel.contexts, sizeof(struct contexts)) < 0))
 		return fail_errno("cannot unmap the state shared with the kernel");
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || syscall(SYS_capget, &header, held) < 0)
 		return fail_errno("cannot give up privileges");

@@ -38,6 +38,9 @@ static const struct detail details[] = {
 	DETAIL(DETAIL_TEXT, addrs),	  DETAIL(DETAIL_TEXT, signer),
 	DETAIL(DETAIL_TEXT, chain),	  DETAIL(DETAIL_NUMBER, oldest),
 	DETAIL(DETAIL_TEXT, key),	  DETAIL(DETAIL_TEXT, signature),
+	DETAIL(DETAIL_TEXT, label),	  DETAIL(DETAIL_TEXT, labels),
+	DETAIL(DETAIL_NUMBER, cause),	  DETAIL(DETAIL_TEXT, by),
+	DETAIL(DETAIL_NUMBER, ask),	  DETAIL(DETAIL_TEXT, tool_call),
 };
 _Static_assert(ARRAY_SIZE(details) <= 64, "Kind.details has a bit for each");
 

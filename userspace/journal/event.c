@@ -14,10 +14,10 @@ static const char *name_in(const char *const *names, size_t count, unsigned valu
 const char *event_op_name(Op op)
 {
 	static const char *const names[] = {
-		"",	   "read",   "write",  "create",     "mkdir", "delete", "truncate",
-		"setattr", "rename", "link",   "symlink",    "fork",  "exec",	"exit",
-		"connect", "listen", "accept", "close",	     "guard", "start",	"end",
-		"policy",  "loss",   "dns",    "checkpoint",
+		"",	   "read",   "write",  "create",     "mkdir", "delete",	 "truncate",
+		"setattr", "rename", "link",   "symlink",    "fork",  "exec",	 "exit",
+		"connect", "listen", "accept", "close",	     "guard", "start",	 "end",
+		"policy",  "loss",   "dns",    "checkpoint", "label", "release", "answer",
 	};
 
 	return name_in(names, ARRAY_SIZE(names), op);

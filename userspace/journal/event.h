@@ -70,6 +70,13 @@ struct event {
 	uint64_t oldest;
 	struct text key;
 	struct text signature;
+
+	struct text label;
+	struct text labels; /* each ends in a NUL */
+	uint64_t cause;
+	struct text by;
+	uint64_t ask;
+	struct text tool_call;
 };
 
 /* The words of the JSON form: "" for what is unspecified, "unknown" for a later version's value. */
@@ -81,10 +88,11 @@ const char *event_protocol_name(Protocol protocol);
 bool op_changes_file(Op op);
 bool verdict_refuses(Verdict verdict);
 
-/* Was it refused, or would an audited layer have refused it? */
+/* Was it refused, or would an audited layer have refused it? An answer is no action. */
 static inline bool event_is_denial(const struct event *event)
 {
-	return verdict_refuses(event->verdict) || verdict_refuses(event->would);
+	return (verdict_refuses(event->verdict) || verdict_refuses(event->would)) &&
+	       event->op != REINS__V1__OP__OP_ANSWER;
 }
 
 /* One allocation with all the texts, for free(). Adds its size to *bytes. */

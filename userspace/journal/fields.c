@@ -106,6 +106,18 @@ static void set_checkpoint(struct fields *fields, const struct event *event)
 	set_text(fields, FIELD_signature, event->signature);
 }
 
+static void set_context(struct fields *fields, const struct event *event)
+{
+	set_text(fields, FIELD_label, event->label);
+	set_text(fields, FIELD_labels, event->labels);
+	set_text(fields, FIELD_by, event->by);
+	set_text(fields, FIELD_tool_call, event->tool_call);
+	if (event->cause)
+		set_number(fields, FIELD_cause, event->cause);
+	if (event->ask)
+		set_number(fields, FIELD_ask, event->ask);
+}
+
 static void set_outcome(struct fields *fields, const struct event *event)
 {
 	set_enum(fields, FIELD_verdict, event->verdict, event_verdict_name(event->verdict));
@@ -133,6 +145,7 @@ void fields_of_event(struct fields *out, const struct event *event)
 	if (event->op == REINS__V1__OP__OP_CHECKPOINT)
 		set_checkpoint(out, event);
 	set_outcome(out, event);
+	set_context(out, event);
 	set_flag(out, FIELD_truncated, event->truncated);
 	set_flag(out, FIELD_masked, event->masked);
 }

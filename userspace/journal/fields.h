@@ -44,10 +44,16 @@
 	X(oldest, UINT64) \
 	X(key, STRING) \
 	X(signature, STRING) \
+	X(label, STRING) \
+	X(cause, UINT64) \
+	X(by, STRING) \
+	X(ask, UINT64) \
 	X(verdict, ENUM) \
 	X(would, ENUM) \
 	X(rule, BYTES) \
 	X(because, STRING) \
+	X(labels, ARGUMENTS) \
+	X(tool_call, BYTES) \
 	X(truncated, FLAG) \
 	X(masked, FLAG) \
 	X(hostname, STRING) \

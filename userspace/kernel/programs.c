@@ -69,19 +69,24 @@ static int open_pin(const char *directory, const char *name, int *out)
 	return *out < 0 ? fail_errno("cannot open %s", path) : 0;
 }
 
-static int map_shared(struct shared **out)
+static int map_pin(const char *name, size_t size, void **out)
 {
 	_cleanup_(closep) int fd = -1;
-	int err = open_pin(PIN_DIR, "shared_map", &fd);
+	int err = open_pin(PIN_DIR, name, &fd);
 	void *memory;
 
 	if (err < 0)
 		return err;
-	memory = mmap(NULL, sizeof(**out), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (memory == MAP_FAILED)
 		return fail_errno("cannot map the state shared with the kernel");
 	*out = memory;
 	return 0;
+}
+
+static int map_shared(struct shared **out)
+{
+	return map_pin("shared_map", sizeof(**out), (void **)out);
 }
 
 static void unmap_shared(struct shared *shared)
@@ -246,9 +251,12 @@ int kernel_open(struct kernel *out)
 		{ "cgroups_map", &kernel.cgroups },   { "tables_map", &kernel.tables },
 		{ "ring_map", &kernel.ring },	      { "held_map", &kernel.held },
 		{ "programs_map", &kernel.programs }, { "captives_map", &kernel.captives },
+		{ "tickets_map", &kernel.tickets },
 	};
 	int err = map_shared(&kernel.shared);
 
+	if (!err)
+		err = map_pin("contexts_map", sizeof(*kernel.contexts), (void **)&kernel.contexts);
 	for (size_t i = 0; i < ARRAY_SIZE(maps) && !err; i++)
 		err = open_pin(PIN_DIR, maps[i].name, maps[i].fd);
 	if (err < 0)

@@ -14,7 +14,8 @@ int programs_install(const char *log_path);
 /* Descriptors of what is pinned. */
 struct kernel {
 	struct shared *shared;
-	int cgroups, tables, ring, programs, held, captives, identify;
+	struct contexts *contexts;
+	int cgroups, tables, ring, programs, held, captives, tickets, identify;
 };
 
 int kernel_open(struct kernel *out);

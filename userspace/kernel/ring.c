@@ -41,6 +41,13 @@ static bool has_valid_size(u32 field, size_t size)
 		return size == sizeof(u32);
 	case FIELD_SOCKET:
 		return size == sizeof(struct socket_id);
+	case FIELD_LABELS:
+	case FIELD_QUESTION:
+		return size == sizeof(u64);
+	case FIELD_GAIN:
+		return size == sizeof(struct gain);
+	case FIELD_HOLD:
+		return size == sizeof(struct hold);
 	case FIELD_ADDRESSES:
 		return size % sizeof(struct address) == 0;
 	default:
@@ -54,7 +61,8 @@ int record_decode(struct text bytes, struct ring_record *record)
 	size_t offset = sizeof(*head);
 
 	if (bytes.size < offset || !head->op || (head->op > OP_GUARD && head->op != OP_DNS) ||
-	    (head->verdict | head->would) > VERDICT_KILL || head->refusal >= REFUSAL_COUNT)
+	    (head->verdict | head->would) > VERDICT_KILL || head->refusal >= REFUSAL_COUNT ||
+	    head->remark >= REMARK_COUNT)
 		return -EBADMSG;
 	*record = (struct ring_record){ .head = head };
 	while (offset < bytes.size) {

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* The part of the ABI that changes as a run goes: its labels, its counts and its held calls. */
+#pragma once
+
+#include "limits.h"
+#include "types.h"
+
+/* Labels have one numbering on the whole host, which the daemon keeps. A set has a bit for each. */
+struct run_context {
+	u64 labels;
+	u64 carried;  /* those that also pass to files and to other runs */
+	u64 holds;    /* the kernel adds one for each FIELD_HOLD; the daemon takes it off again */
+	u64 began;    /* nanoseconds since 1970 */
+	u64 has_root; /* some process of the run has been root */
+	u64 reserved[3];
+};
+_Static_assert(sizeof(struct run_context) == 64, "run_context is ABI");
+
+/* The one value of the `contexts` map, which the daemon has in its memory. */
+struct contexts {
+	u64 seed;     /* of the digests, so that no agent can make two actions share one */
+	u64 named;    /* the labels that the policies in force name, or that runs have */
+	u64 carried;  /* the labels that some policy has carried since they got their numbers */
+	u32 answerer; /* the daemon's pid while it takes questions. The kernel clears it at its exit
+		       */
+	u32 padding;
+	u64 reserved[4];
+	struct run_context runs[MAX_RUNS]; /* by slot */
+};
+
+struct gain {
+	u64 labels;
+	u16 rules[MAX_LABELS]; /* that set each, or NO_RULE for one that was carried here */
+};
+
+/*
+ * A key of the `tickets` map: one action of one task. With no task and no image, and a scope for
+ * its digest, it is a standing approval.
+ */
+struct ticket_key {
+	u64 task;   /* its address */
+	u64 digest; /* of the rule and of all that the action is; equal for identical questions */
+	u32 image;  /* counts the task's execs */
+	u32 run;
+};
+
+/* The kernel makes it with VERDICT_ASK, and removes it when it uses the answer. */
+struct ticket {
+	u64 question; /* the daemon's */
+	u32 verdict;
+	u32 pid; /* of the process that is stopped */
+};
+
+struct hold {
+	struct ticket_key key;
+	u64 scope;	/* a digest of the rule and the target alone */
+	bool is_shared; /* other rules ask about it too, so no one layer's approver may answer */
+	u8 padding[7];
+};
+_Static_assert(sizeof(struct hold) == 40, "hold is ABI");
+
+/* A key of the `tallies` map. */
+struct tally_key {
+	u32 run;
+	u32 rule; /* its key */
+	u32 page;
+};
