@@ -113,7 +113,7 @@ static void take(struct outline *outline, const struct event *event, bool is_wan
 {
 	struct file_change changes[2];
 
-	if (!is_wanted || verdict_refuses(event->verdict))
+	if (!is_wanted || !event_went_ahead(event))
 		return;
 	if (event->op == REINS__V1__OP__OP_CONNECT || event->op == REINS__V1__OP__OP_CLOSE)
 		add_traffic(outline, event);

@@ -50,7 +50,7 @@ void *lineage_take(struct tree *tree, struct node *top, const struct event *even
 	struct process *process = tree_find(tree, &tree->root, text_of_value(&event->actor.process))
 					  ?: add_process(tree, top, &event->actor);
 
-	if (event->op == REINS__V1__OP__OP_EXEC && !verdict_refuses(event->verdict))
+	if (event->op == REINS__V1__OP__OP_EXEC && event_went_ahead(event))
 		take_command(tree, process, event);
 	if (event->op == REINS__V1__OP__OP_EXIT)
 		process->node.is_precious = false;

@@ -1,5 +1,7 @@
 #include "search.h"
 
+#include <ctype.h>
+
 #include "base/error.h"
 #include "base/message.h"
 #include "phrase.h"
@@ -27,8 +29,8 @@ static int take_term(struct search *search, const char **text)
 {
 	_cleanup_(buffer_free) struct buffer word = { 0 }, value = { 0 };
 	size_t dashes = starts_with(*text, "--") ? 2 : 0;
-	size_t name_end = dashes + strspn(*text + dashes, "abcdefghijklmnopqrstuvwxyz");
-	bool has_value = name_end > dashes && (*text)[name_end] == '=';
+	size_t name_end = dashes + strspn(*text + dashes, "abcdefghijklmnopqrstuvwxyz-");
+	bool has_value = islower((unsigned char)(*text)[dashes]) && (*text)[name_end] == '=';
 	int err = take_word(text, &word);
 
 	if (err < 0)

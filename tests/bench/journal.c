@@ -2,7 +2,8 @@
  * Prints what the journal costs for a flood of opens like that of the reference workload: to write
  * an event, to store it, to read it back and to make its JSON.
  *
- * docs/journal.md says how to count its instructions.
+ * With any argument, each event also has two labels and a tool call. docs/journal.md says how to
+ * count its instructions.
  */
 #include <ftw.h>
 #include <sys/stat.h>
@@ -21,6 +22,7 @@ enum {
 
 static struct text paths[FILES];
 static uint64_t stored_bytes;
+static bool has_context;
 
 static void make_paths(void)
 {
@@ -50,6 +52,10 @@ static __attribute__((noinline)) int write_flood(struct journal *journal)
 	uint32_t noise = 1;
 	int err = 0;
 
+	if (has_context) {
+		event.labels = (struct text){ "private\0untrusted", sizeof("private\0untrusted") };
+		event.tool_call = text_of("toolu_01A09q90qw90lq917835lq9");
+	}
 	for (unsigned i = 0; !err && i < EVENTS; i++) {
 		/* The low bits of real times are noise, and most of what is left to store. */
 		noise = noise * 1664525 + 1013904223;
@@ -121,11 +127,13 @@ static int weigh_and_remove(const char *path, const struct stat *status, int typ
 	return remove(path);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	char state_dir[] = "/tmp/reins-bench-XXXXXX";
 	int err = mkdtemp(state_dir) ? 0 : fail_errno("cannot make %s", state_dir);
 
+	(void)argv;
+	has_context = argc > 1;
 	make_paths();
 	if (!err)
 		err = measure("append and flush", write_events, state_dir);

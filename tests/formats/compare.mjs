@@ -51,6 +51,7 @@ function attributesOf({ attributes }) {
 }
 
 function severityOf({ op, verdict, would }) {
+  if (["label", "release", "answer"].includes(op)) return [10, "INFO2"];
   if (verdict === "kill" || op === "loss") return [17, "ERROR"];
   if (verdict === "deny") return [13, "WARN"];
   return verdict === "ask" || (would && would !== "allow") ? [10, "INFO2"] : [9, "INFO"];
@@ -77,7 +78,10 @@ function otlp(state) {
     assert.equal(record.event_name, `reins.${event.op}`);
     assert.deepEqual([record.severity_number, record.severity_text], severityOf(event));
     assert.match(record.body.string_value, new RegExp(`^([a-z ]+: )?${event.op}( [^\\0-\\x1f]*)?$`));
-    assert.equal(record.body.string_value.startsWith("denied: "), event.verdict === "deny");
+    assert.equal(
+      record.body.string_value.startsWith("denied: "),
+      event.verdict === "deny" && event.op !== "answer",
+    );
   });
 }
 
@@ -102,8 +106,9 @@ function text(state, texts) {
   for (const [seq, field, hex] of lines.map((line) => line.split(" "))) {
     const value = events[seq - 1][field];
     // Each argument ends in a NUL, but for the last of a shortened list.
-    const got = read.unescape(field === "argv" ? value.join("\\x00") : value).toString("hex");
-    assert.equal(got, field === "argv" ? hex.replace(/00$/, "") : hex, `${field} of ${seq}`);
+    const isList = Array.isArray(value);
+    const got = read.unescape(isList ? value.join("\\x00") : value).toString("hex");
+    assert.equal(got, isList ? hex.replace(/00$/, "") : hex, `${field} of ${seq}`);
   }
 }
 

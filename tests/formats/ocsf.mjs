@@ -66,13 +66,15 @@ const TYPES = {
   fork: 100701, exec: 100701, exit: 100702,
   connect: 400101, accept: 400101, close: 400102, listen: 400107, dns: 400301,
   guard: 200401, start: 600203, end: 600204, policy: 600208, loss: 600801, checkpoint: 99,
+  label: 600208, release: 600208, answer: 600299,
 };
 
-function outcomeOf({ verdict, would }) {
+function outcomeOf({ op, verdict, would }) {
   const refuses = (word) => word === "deny" || word === "kill";
   const alert = refuses(verdict) || refuses(would) || undefined;
+  if (op === "answer") return [3, verdict === "allow" ? 8 : 25, undefined];
   if (refuses(verdict)) return [2, 2, alert];
-  if (verdict === "ask") return [99, 14, alert];
+  if (verdict === "ask") return [99, 14, undefined];
   if (refuses(would)) return [1, 15, alert];
   return verdict === "allow" ? [1, 1, alert] : [3, 17, alert];
 }
@@ -112,6 +114,8 @@ function eventIn(record) {
     rule: record.policy?.name,
     because: record.policy?.desc,
     truncated: record.metadata.is_truncated,
+    labels: record.metadata.labels,
+    tool_call: record.metadata.correlation_uid,
   };
   return { ...JSON.parse(JSON.stringify(fields)), ...unmapped };
 }

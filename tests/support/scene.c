@@ -30,7 +30,9 @@ struct scene {
 	struct process *processes; /* by pid */
 	char **exes;
 	size_t exe_count;
-	struct buffer path, to, argv;
+	struct buffer path, to, argv, labels, tool_call;
+	uint64_t answered; /* the latest question that was */
+	Verdict answer;
 };
 
 /* Those that a line lacks are empty. */
@@ -116,10 +118,8 @@ static int record(struct scene *scene, RunInfo *run, struct event *event)
 	event->actor.run = run->id;
 	event->actor.agent = text_of(run->agent);
 	remember(scene, event);
-	run->last_seq = journal_append(scene->journal, event);
-	run->events++;
-	run->denials += verdict_refuses(event->verdict) || verdict_refuses(event->would);
-	run->lost += event->lost;
+	run->last_seq = event->seq = journal_append(scene->journal, event);
+	run_info_count(run, event);
 	if (!journal_block_is_full(scene->journal))
 		return 0;
 	return journal_flush(scene->journal, (struct bookmark){ 0 });
@@ -145,7 +145,7 @@ static void set_command(struct scene *scene, char **words, const RunInfo *run, s
 	for (scene->argv.size = 0; **words; words++)
 		buffer_append(&scene->argv, *words, strlen(*words) + 1);
 	event->argv = buffer_text(&scene->argv);
-	if (!verdict_refuses(event->verdict))
+	if (event_went_ahead(event))
 		event->actor.exe = event->path;
 }
 
@@ -196,24 +196,70 @@ static void set_operands(struct scene *scene, char **words, const RunInfo *run, 
 	}
 }
 
-/* Takes the part from "!" on off the words. */
-static void set_verdict(struct words *words, struct event *event)
+/* Takes the part from "!" on off the words. Returns the label to set, or NULL. */
+static const char *set_verdict(const struct scene *scene, const RunInfo *run, struct words *words,
+			       struct event *event)
 {
 	char **mark = words->at;
+	const char *label = NULL;
 
 	if (event->op != OP(FORK) && event->op != OP(EXIT) && event->op != OP(CLOSE))
 		event->verdict = VERDICT(ALLOW);
 	while (**mark && !is(*mark, "!"))
 		mark++;
 	if (!**mark)
-		return;
+		return NULL;
 	if (is(mark[1], "would"))
 		event->would = VERDICT(DENY);
+	else if (is(mark[1], "label"))
+		label = mark[3];
+	else if (is(mark[1], "ask") || is(mark[1], "joins"))
+		event->verdict = VERDICT(ASK);
+	else if (is(mark[1], "answered"))
+		event->verdict = scene->answer, event->ask = scene->answered;
 	else
 		event->verdict = is(mark[1], "kill") ? VERDICT(KILL) : VERDICT(DENY);
+	if (is(mark[1], "joins") && run->n_questions)
+		event->ask = run->questions[run->n_questions - 1];
 	event->rule = text_of(mark[2]);
-	event->because = text_of(mark[3]);
-	mark[0] = mark[1] = mark[2] = "";
+	event->because = text_of(label ? "" : mark[3]);
+	mark[0] = mark[1] = mark[2] = mark[3] = "";
+	return label;
+}
+
+static void set_context(struct scene *scene, const RunInfo *run, struct event *event)
+{
+	scene->labels.size = 0;
+	for (size_t i = 0; i < run->n_labels; i++)
+		buffer_append(&scene->labels, run->labels[i]->label,
+			      strlen(run->labels[i]->label) + 1);
+	event->labels = buffer_text(&scene->labels);
+	event->tool_call = buffer_text(&scene->tool_call);
+}
+
+static int record_label(struct scene *scene, RunInfo *run, struct event event, const char *label)
+{
+	event.label = text_of(label);
+	event.cause = event.seq;
+	event.what = text_of(event_op_name(event.op));
+	event.op = OP(LABEL);
+	event.verdict = VERDICT(UNSPECIFIED);
+	event.labels = event.argv = event.cwd = text_of("");
+	return record(scene, run, &event);
+}
+
+static int answer(struct scene *scene, char **words)
+{
+	if (!scene->run->n_questions)
+		return fail(-ENOENT, "no question is open");
+	scene->answered = scene->run->questions[0];
+	scene->answer = is(words[0], "allow") ? VERDICT(ALLOW) : VERDICT(DENY);
+	return record(scene, scene->run,
+		      &(struct event){ .op = OP(ANSWER),
+				       .verdict = scene->answer,
+				       .ask = scene->answered,
+				       .by = text_of(words[1]),
+				       .because = text_of(words[2]) });
 }
 
 static Op op_named(const char *name)
@@ -230,7 +276,9 @@ static int act(struct scene *scene, struct words *words)
 	bool is_fork = event.op == OP(FORK);
 	uint64_t pid = number(words->at[0]), model = is_fork ? number(words->at[2]) : pid;
 	struct process process;
+	const char *label;
 	RunInfo *run;
+	int err;
 
 	if (!event.op || pid >= PID_LIMIT || model >= PID_LIMIT)
 		return fail(-EINVAL, "no such action or pid: %s %s", words->at[0], words->at[1]);
@@ -249,9 +297,11 @@ static int act(struct scene *scene, struct words *words)
 		.parent = { 1, process.parent, scene->processes[process.parent].start },
 		.exe = text_of(process.exe),
 	};
-	set_verdict(words, &event);
+	label = set_verdict(scene, run, words, &event);
+	set_context(scene, run, &event);
 	set_operands(scene, words->at + 2, run, &event);
-	return record(scene, run, &event);
+	err = record(scene, run, &event);
+	return err < 0 || !label ? err : record_label(scene, run, event, label);
 }
 
 static int start_run(struct scene *scene, char **words)
@@ -312,7 +362,16 @@ static int direct(struct scene *scene, const char *command, char **words)
 			      &(struct event){ .op = OP(LOSS),
 					       .lost = number(*words),
 					       .what = TEXT("the kernel's buffer was full") });
-	if (is(command, "wait"))
+	if (is(command, "answer") && scene->run)
+		return answer(scene, words);
+	if (is(command, "release") && scene->run)
+		return record(scene, scene->run,
+			      &(struct event){ .op = OP(RELEASE),
+					       .label = text_of(words[0]),
+					       .by = text_of(words[1]) });
+	if (is(command, "tool"))
+		scene->tool_call.size = 0, buffer_add(&scene->tool_call, text_of(*words));
+	else if (is(command, "wait"))
 		scene->time += number(*words) * 1000000;
 	else if (is(command, "pace"))
 		scene->pace = number(*words) * 1000;
@@ -389,6 +448,8 @@ void scene_close(struct scene *scene)
 	buffer_free(&scene->path);
 	buffer_free(&scene->to);
 	buffer_free(&scene->argv);
+	buffer_free(&scene->labels);
+	buffer_free(&scene->tool_call);
 	free(scene->state_dir);
 	free(scene);
 }

@@ -10,7 +10,13 @@
  *   flush                              ends a block, and saves the catalog
  *   checkpoint                         flushes, and signs the journal so far
  *   retain BYTES
- *   PID ACTION [! deny|kill|would RULE [BECAUSE]]
+ *   answer allow|deny BY [BECAUSE]     to the run's oldest open question
+ *   release LABEL BY
+ *   tool [ID]                          the tool call of the actions to come
+ *   PID ACTION [! deny|kill|would|ask RULE [BECAUSE]]
+ *   PID ACTION ! joins RULE            held with the run's newest open question
+ *   PID ACTION ! answered RULE         decided by the latest answer
+ *   PID ACTION ! label RULE LABEL
  *
  * A pid that is new is the run's first process, unless the action is its fork. The actions:
  *

@@ -10,7 +10,7 @@
 
 enum {
 	VERDICTS = VERDICT(KILL) + 1,
-	TEXTS = 16,
+	TEXTS = 20,
 };
 
 enum shape {
@@ -113,6 +113,15 @@ static void add_endpoint(struct specimen *specimen)
 	event->received = draw(&specimen->seed) % 2;
 }
 
+static void add_context(struct specimen *specimen)
+{
+	struct event *event = &specimen->event;
+
+	DRAW(label), DRAW(by);
+	event->cause = draw(&specimen->seed) >> 24;
+	event->ask = draw(&specimen->seed) % 3;
+}
+
 static void fill(struct specimen *specimen, enum shape shape)
 {
 	struct event *event = &specimen->event;
@@ -135,7 +144,9 @@ static void fill(struct specimen *specimen, enum shape shape)
 	if (full || op == OP(EXEC))
 		add_program(specimen);
 	if (full)
-		DRAW(to), DRAW(what), DRAW(cgroup), DRAW(digest);
+		DRAW(to), DRAW(what), DRAW(cgroup), DRAW(digest), DRAW(labels), DRAW(tool_call);
+	if (full || op >= OP(LABEL))
+		add_context(specimen);
 }
 
 static void append(struct journal *journal, struct specimen *specimen)

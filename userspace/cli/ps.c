@@ -3,6 +3,7 @@
 #include "base/message.h"
 #include "base/table.h"
 #include "cli/command.h"
+#include "cli/summary.h"
 #include "client/client.h"
 #include "journal/catalog.h"
 #include "journal/json.h"
@@ -37,11 +38,13 @@ static const char *state_of(const RunInfo *run, const LiveRun *live)
 
 static json_t *run_to_json(const RunInfo *run, const LiveRun *live)
 {
-	json_t *policies = json_array();
+	json_t *policies = json_array(), *questions = json_array();
 
+	for (size_t i = 0; i < run->n_questions; i++)
+		json_array_append_new(questions, json_integer((json_int_t)run->questions[i]));
 	for (size_t i = 0; i < run->n_policies; i++)
 		json_array_append_new(policies, text_to_json(text_of(run->policies[i])));
-	return json_pack("{so so ss ss sI sI sI sI sI ss ss* so so sb}", "run",
+	return json_pack("{so so ss ss sI sI sI sI sI ss ss* so so sb so so}", "run",
 			 run_id_to_json(run->id), "agent", text_to_json(text_of(run->agent)),
 			 "state", state_of(run, live), "mode", run_mode_name(run_mode(run)), "pid",
 			 (json_int_t)run->pid, "processes",
@@ -50,7 +53,7 @@ static json_t *run_to_json(const RunInfo *run, const LiveRun *live)
 			 (json_int_t)run->lost, "started", format_rfc3339(run->started).text,
 			 "ended", run->ended ? format_rfc3339(run->ended).text : NULL, "workspace",
 			 text_to_json(text_of(run->workspace)), "policies", policies, "attached",
-			 run->attached);
+			 run->attached, "labels", run_labels_to_json(run), "questions", questions);
 }
 
 static void add_row(struct table *table, const RunInfo *run, const LiveRun *live)
@@ -65,26 +68,43 @@ static void add_row(struct table *table, const RunInfo *run, const LiveRun *live
 	table_add(table, text_of(format_count(run->denials).text));
 }
 
+static const struct column label_columns[] = { { .title = "RUN" }, LABEL_COLUMNS };
+
 static void print_runs(const struct catalog *catalog, const Response *response, bool all, bool json)
 {
 	_cleanup_(table_free) struct table table = { columns, ARRAY_SIZE(columns),
 						     .width = screen_width(stdout) };
+	_cleanup_(table_free) struct table labels = { label_columns, ARRAY_SIZE(label_columns),
+						      .width = table.width };
+	uint64_t questions = 0;
 
 	for (size_t i = 0; i < catalog->count; i++) {
 		const RunInfo *run = catalog->runs[i];
 
 		if (run->ended && !all)
 			continue;
-		if (json)
+		if (json) {
 			print_json_line(run_to_json(run, find_live(response, run->id)), stdout);
-		else
-			add_row(&table, run, find_live(response, run->id));
+			continue;
+		}
+		add_row(&table, run, find_live(response, run->id));
+		questions += run->n_questions;
+		for (size_t k = 0; k < run->n_labels; k++) {
+			table_addf(&labels, "%08x", run->id);
+			add_label_cells(&labels, run->labels[k], run);
+		}
 	}
 	if (table.cell_count)
 		table_print(&table, stdout);
 	else if (!json)
 		say(catalog->count ? "no run is alive; --all lists those that ended"
 				   : "no runs yet");
+	if (labels.cell_count) {
+		putchar('\n');
+		table_print(&labels, stdout);
+	}
+	if (questions && fflush(stdout) == 0)
+		say("%s to answer; see `reins pending`", format_plural(questions, "question").text);
 }
 
 static int run_ps(int argc, char **argv)
@@ -124,7 +144,8 @@ const struct command command_ps = {
 	.summary = "list runs",
 	.help = "Usage: reins ps [--all] [--json]\n\n"
 		"Lists the live runs, oldest first. DENIED includes what an audited policy would\n"
-		"have denied. With no daemon running, a live run's state is unknown.\n\n"
+		"have denied. With no daemon running, a live run's state is unknown. A second\n"
+		"table has the runs' labels, each with the action that set it.\n\n"
 		"  -a, --all  also list the runs that have ended\n"
 		"  --json     one object a line\n",
 	.run = run_ps,

@@ -47,6 +47,8 @@ enum {
 		{ "since", required_argument, NULL, OPTION_FILTER + 4 }, \
 		{ "until", required_argument, NULL, OPTION_FILTER + 5 }, \
 		{ "from", required_argument, NULL, OPTION_FILTER + 6 }, \
+		{ "label", required_argument, NULL, OPTION_FILTER + 7 }, \
+		{ "tool-call", required_argument, NULL, OPTION_FILTER + 8 }, \
 		{ "follow", no_argument, NULL, 'f' }, \
 	{ \
 		"state-dir", required_argument, NULL, OPTION_STATE_DIR \
@@ -55,10 +57,12 @@ enum {
 #define READING_HELP \
 	"  -f, --follow       wait for more, until the run ends\n" \
 	"  --op OP,...        read, write (every change), delete, exec, connect, ...\n" \
-	"  --verdict V,...    allow, deny or kill; also what an audit would refuse\n" \
+	"  --verdict V,...    allow, ask, deny or kill; also what an audit would refuse\n" \
 	"  --path PATTERN     as in a policy, such as ./src or '*.pem'; also matches the\n" \
 	"                     new name in a rename or a link\n" \
 	"  --process ID       a pid, or an event's \"process\", with its descendants\n" \
+	"  --label NAME       what a run did while it had this label\n" \
+	"  --tool-call ID     what this tool call of the agent caused\n" \
 	"  --since TIME       10m, 2h, 14:30, today, 2026-01-05, 2026-01-05T14:30:00Z\n" \
 	"  --until TIME\n" \
 	"  --from SEQ         start at this event\n" \

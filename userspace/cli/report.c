@@ -9,6 +9,7 @@
 
 enum {
 	INDENT = 2,
+	DATE_LENGTH = sizeof("2026-01-05 ") - 1,
 };
 
 enum {
@@ -98,13 +99,13 @@ static void print_heading(const struct page *page, FILE *out)
 			      format_plural(overview->damaged, "place").text);
 }
 
-static void print_rest(const struct page *page, size_t left, const struct tally *tally,
-		       const char *filter, FILE *out)
+static void print_rest(const struct page *page, size_t left, bool are_more, const char *filter,
+		       FILE *out)
 {
-	if (left || tally->unlisted)
+	if (left || are_more)
 		(void)fprintf(out, "%*sand %s%s more: reins log %08" PRIx32 " %s\n", INDENT, "",
-			      tally->unlisted ? "over " : "", format_count(left).text,
-			      page->run->id, filter);
+			      are_more ? "over " : "", format_count(left).text, page->run->id,
+			      filter);
 }
 
 static void add_repeats(struct table *table, uint64_t count)
@@ -130,7 +131,7 @@ static void print_commands(const struct page *page, FILE *out)
 		add_repeats(&row, commands->items[i].count);
 		table_print(&row, out);
 	}
-	print_rest(page, tally_size(commands) - i, commands, "--op exec", out);
+	print_rest(page, tally_size(commands) - i, commands->unlisted, "--op exec", out);
 }
 
 static void print_files(const struct page *page, FILE *out)
@@ -153,7 +154,7 @@ static void print_files(const struct page *page, FILE *out)
 		table_add(&table, buffer_text(&path));
 	}
 	table_print(&table, out);
-	print_rest(page, page->file_count - i, files, "--op write", out);
+	print_rest(page, page->file_count - i, files->unlisted, "--op write", out);
 }
 
 static void print_peers(const struct page *page, const struct tally *peers, const char *noun,
@@ -178,7 +179,86 @@ static void print_peers(const struct page *page, const struct tally *peers, cons
 			   format_size(item->host.received).text);
 	}
 	table_print(&table, out);
-	print_rest(page, tally_size(peers) - i, peers, "--op connect", out);
+	print_rest(page, tally_size(peers) - i, peers->unlisted, "--op connect", out);
+}
+
+static void print_labels(const struct page *page, FILE *out)
+{
+	static const struct column columns[] = { LABEL_COLUMNS };
+	_cleanup_(table_free) struct table table = { columns, ARRAY_SIZE(columns), .indent = INDENT,
+						     .width = page->width };
+	const RunInfo *run = page->run;
+	size_t i;
+
+	(void)fprintf(out, "\n%s\n", format_plural(run->n_labels, "label").text);
+	for (i = 0; i < run->n_labels && i < page->limit; i++)
+		add_label_cells(&table, run->labels[i], run);
+	table_print(&table, out);
+	print_rest(page, run->n_labels - i, false, "--op label", out);
+}
+
+static void print_releases(const struct page *page, FILE *out)
+{
+	static const struct column columns[] = { { 0 }, { 0 }, { .cut = CUT_END } };
+	_cleanup_(table_free) struct table table = { columns, ARRAY_SIZE(columns), .indent = INDENT,
+						     .width = page->width };
+	const struct overview *overview = page->overview;
+	size_t i;
+
+	(void)fprintf(out, "\n%s released\n", format_plural(overview->release_count, "label").text);
+	for (i = 0; i < overview->release_count && i < page->limit; i++) {
+		const struct release *release = &overview->releases[i];
+		_cleanup_(buffer_free) struct buffer story = { 0 };
+
+		buffer_printf(&story, "by ");
+		buffer_add(&story, release->release->by);
+		if (release->label) {
+			buffer_printf(&story, "; it came with ");
+			describe_cause(&story, release->label, page->run);
+		}
+		table_add(&table, release->release->label);
+		table_add(&table,
+			  text_of(format_local_time(release->release->time).text + DATE_LENGTH));
+		table_add(&table, buffer_text(&story));
+	}
+	table_print(&table, out);
+	print_rest(page, overview->release_count - i, false, "--op release", out);
+}
+
+/* The outcome is in front, where no text of an agent can pass for it. */
+static void add_question(struct table *table, const struct question *question, const RunInfo *run)
+{
+	_cleanup_(buffer_free) struct buffer outcome = { 0 }, action = { 0 };
+
+	if (question->answer)
+		describe_answer(&outcome, question->answer);
+	else
+		buffer_printf(&outcome, "%s", run->ended ? "unanswered" : "waiting");
+	buffer_printf(&action, "%s ", event_op_name(question->held->op));
+	describe_target(&action, question->held, run);
+	table_addf(table, "%" PRIu64, question->held->seq);
+	table_add(table, buffer_text(&outcome));
+	table_add(table, buffer_text(&action));
+	add_repeats(table, question->calls);
+}
+
+static void print_questions(const struct page *page, FILE *out)
+{
+	static const struct column columns[] = {
+		{ .right = true }, { .cut = CUT_END }, { .cut = CUT_END }, { 0 }
+	};
+	_cleanup_(table_free) struct table table = { columns, ARRAY_SIZE(columns), .indent = INDENT,
+						     .width = page->width };
+	const struct overview *overview = page->overview;
+	size_t i;
+
+	(void)fprintf(out, "\n%s: %s approved, %s rejected\n",
+		      format_plural(overview->asked, "question").text,
+		      format_count(overview->approved).text, format_count(overview->rejected).text);
+	for (i = 0; i < overview->question_count && i < page->limit; i++)
+		add_question(&table, &overview->questions[i], page->run);
+	table_print(&table, out);
+	print_rest(page, overview->asked - i, false, "--verdict ask", out);
 }
 
 static void print_page(const struct page *page, FILE *out)
@@ -192,11 +272,18 @@ static void print_page(const struct page *page, FILE *out)
 	print_peers(page, &page->overview->hosts, "host", out);
 	if (page->overview->sockets.total)
 		print_peers(page, &page->overview->sockets, "Unix socket", out);
+	if (page->run->n_labels)
+		print_labels(page, out);
+	if (page->overview->release_count)
+		print_releases(page, out);
+	if (page->overview->asked)
+		print_questions(page, out);
 	(void)fputc('\n', out);
 	print_denial_count(page->overview, out);
 	(void)fputc('\n', out);
 	shown = print_denials(page->overview, page->limit, page->width, out);
-	print_rest(page, tally_size(denials) - shown, denials, "--verdict deny,kill", out);
+	print_rest(page, tally_size(denials) - shown, denials->unlisted, "--verdict deny,kill",
+		   out);
 }
 
 static size_t count_lines(const struct page *page)
@@ -271,12 +358,37 @@ static json_t *denial_to_json(const struct overview *overview, size_t index)
 			 text_to_json(text_of(reason->because)));
 }
 
-static json_t *list_to_json(const struct overview *overview, const struct tally *tally,
+static json_t *release_to_json(const struct overview *overview, size_t index)
+{
+	const struct event *release = overview->releases[index].release;
+	const struct event *label = overview->releases[index].label;
+
+	return json_pack("{so sI ss so so*}", "label", text_to_json(release->label), "seq",
+			 (json_int_t)release->seq, "time", format_rfc3339(release->time).text, "by",
+			 text_to_json(release->by), "set", label ? label_to_json(label) : NULL);
+}
+
+static json_t *question_to_json(const struct overview *overview, size_t index)
+{
+	const struct question *question = &overview->questions[index];
+	const struct event *held = question->held, *answer = question->answer;
+	_cleanup_(buffer_free) struct buffer target = { 0 };
+
+	describe_target(&target, held, NULL);
+	return json_pack("{sI ss so sI so ss* so* so*}", "id", (json_int_t)held->seq, "op",
+			 event_op_name(held->op), "target", text_to_json(buffer_text(&target)),
+			 "count", (json_int_t)question->calls, "rule", text_to_json(held->rule),
+			 "verdict", answer ? event_verdict_name(answer->verdict) : NULL, "by",
+			 answer ? text_to_json(answer->by) : NULL, "because",
+			 answer && answer->because.size ? text_to_json(answer->because) : NULL);
+}
+
+static json_t *list_to_json(const struct overview *overview, size_t count,
 			    json_t *(*item_to_json)(const struct overview *overview, size_t index))
 {
 	json_t *list = json_array();
 
-	for (size_t i = 0; i < tally_size(tally); i++)
+	for (size_t i = 0; i < count; i++)
 		json_array_append_new(list, item_to_json(overview, i));
 	return list;
 }
@@ -286,20 +398,25 @@ static json_t *report_to_json(const RunInfo *run, const struct overview *overvie
 	bool complete = !overview->lost && !overview->lost_uncounted && !overview->expired &&
 			!overview->damaged && !overview->commands.unlisted &&
 			!overview->files.unlisted && !overview->hosts.unlisted &&
-			!overview->sockets.unlisted && !overview->denials.unlisted;
+			!overview->sockets.unlisted && !overview->denials.unlisted &&
+			overview->asked == overview->question_count;
 
 	return json_pack(
-		"{so so so ss ss* sb ss sI sI sb so so so so so}", "run", run_id_to_json(run->id),
-		"agent", text_to_json(text_of(run->agent)), "workspace",
+		"{so so so ss ss* sb ss sI sI sb so so so so so so so so}", "run",
+		run_id_to_json(run->id), "agent", text_to_json(text_of(run->agent)), "workspace",
 		text_to_json(text_of(run->workspace)), "started", format_rfc3339(run->started).text,
 		"ended", run->ended ? format_rfc3339(run->ended).text : NULL, "audit",
 		run_mode(run) == RUN_AUDITED, "mode", run_mode_name(run_mode(run)), "events",
 		(json_int_t)overview->events, "lost", (json_int_t)overview->lost, "complete",
-		complete, "commands", list_to_json(overview, &overview->commands, command_to_json),
-		"files", list_to_json(overview, &overview->files, file_to_json), "hosts",
-		list_to_json(overview, &overview->hosts, host_to_json), "sockets",
-		list_to_json(overview, &overview->sockets, socket_to_json), "denials",
-		list_to_json(overview, &overview->denials, denial_to_json));
+		complete, "commands",
+		list_to_json(overview, tally_size(&overview->commands), command_to_json), "files",
+		list_to_json(overview, tally_size(&overview->files), file_to_json), "hosts",
+		list_to_json(overview, tally_size(&overview->hosts), host_to_json), "sockets",
+		list_to_json(overview, tally_size(&overview->sockets), socket_to_json), "denials",
+		list_to_json(overview, tally_size(&overview->denials), denial_to_json), "labels",
+		run_labels_to_json(run), "releases",
+		list_to_json(overview, overview->release_count, release_to_json), "questions",
+		list_to_json(overview, overview->question_count, question_to_json));
 }
 
 static int run_report(int argc, char **argv)
@@ -344,8 +461,8 @@ const struct command command_report = {
 	.help = "Usage: reins report RUN [OPTION]...\n"
 		"\n"
 		"Shows the commands that a run started, the files that it changed, the hosts that\n"
-		"it reached, and what it was denied and why. RUN is an id, the start of one, or\n"
-		"an agent's name.\n"
+		"it reached, its labels, what it asked for, and what it was denied and why. RUN\n"
+		"is an id, the start of one, or an agent's name.\n"
 		"\n"
 		"  -a, --all          list everything, and cut no line\n"
 		"  --json             all of it, as one object\n"

@@ -9,6 +9,7 @@ enum {
 	SUMMARY_DENIALS = 5,
 	INDENT = 2,
 	OP_WIDTH = 8,
+	DATE_LENGTH = sizeof("2026-01-05 ") - 1,
 };
 
 void print_denial_count(const struct overview *overview, FILE *out)
@@ -84,6 +85,19 @@ size_t print_denials(const struct overview *overview, size_t limit, size_t width
 		}
 	}
 	return printed;
+}
+
+void add_label_cells(struct table *table, const RunLabel *label, const RunInfo *run)
+{
+	_cleanup_(buffer_free) struct buffer action = { 0 };
+	struct event event = label_event(label);
+
+	describe_cause(&action, &event, run);
+	table_add(table, event.label);
+	table_add(table, text_of(format_local_time(event.time).text + DATE_LENGTH));
+	table_addf(table, "%" PRIu64, event.cause);
+	table_add(table, last_name(event.actor.exe));
+	table_add(table, buffer_text(&action));
 }
 
 int print_denial_summary(const char *state_dir, const RunInfo *run, FILE *out)

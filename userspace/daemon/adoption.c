@@ -39,7 +39,7 @@ static void choose_info(LiveState *state)
 	}
 	info->last_seq = recorder_totals()->events;
 	info->first_seq = info->last_seq + 1;
-	info->events = info->denials = info->lost = 0;
+	info->events = info->denials = info->lost = info->n_questions = 0;
 }
 
 static void adopt(u32 slot, u64 cgroup)

@@ -69,6 +69,7 @@ static void record(const struct ring_record *raw)
 	if (raw->fields[FIELD_SOCKET].size)
 		packet_refusal_finish(raw);
 	run = run_find(event.actor.run);
+	event.seq = journal_next_seq(journal);
 	if (run) {
 		event.actor.agent = run->agent;
 		run_info_count(run->info, &event);

@@ -32,6 +32,10 @@ void format_record(struct buffer *out, const struct dialect *dialect, const stru
 
 int event_severity(const struct event *event)
 {
+	/* A rejected call has an event of its own, which is the warning. */
+	if (event->op == REINS__V1__OP__OP_LABEL || event->op == REINS__V1__OP__OP_RELEASE ||
+	    event->op == REINS__V1__OP__OP_ANSWER)
+		return LOG_NOTICE;
 	if (event->verdict == REINS__V1__VERDICT__VERDICT_KILL ||
 	    event->op == REINS__V1__OP__OP_LOSS)
 		return LOG_ERR;

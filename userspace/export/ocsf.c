@@ -339,6 +339,12 @@ static struct activity activity_of(const struct event *event)
 		[REINS__V1__OP__OP_POLICY] = { &application_lifecycle, 8, "Update",
 					       put_application },
 		[REINS__V1__OP__OP_LOSS] = { &application_error, 1, "General Error", NULL },
+		[REINS__V1__OP__OP_LABEL] = { &application_lifecycle, 8, "Update",
+					      put_application },
+		[REINS__V1__OP__OP_RELEASE] = { &application_lifecycle, 8, "Update",
+						put_application },
+		[REINS__V1__OP__OP_ANSWER] = { &application_lifecycle, 99, "Answer",
+					       put_application },
 	};
 
 	if (event->op == REINS__V1__OP__OP_DNS && event->addrs.size)
@@ -366,6 +372,8 @@ static void put_metadata(struct record *record)
 	json_put(record->out, OPEN("metadata"));
 	put_uid(record);
 	map(record, KEY("is_truncated"), FIELD_truncated);
+	map(record, KEY("labels"), FIELD_labels);
+	map(record, KEY("correlation_uid"), FIELD_tool_call);
 	json_put(record->out, "\"version\":\"" OCSF_VERSION "\","
 			      "\"profiles\":[\"host\",\"security_control\"],"
 			      "\"product\":{\"name\":\"reins\",\"vendor_name\":\"reins\","
@@ -374,9 +382,13 @@ static void put_metadata(struct record *record)
 
 static const char *outcome_of(const struct event *event)
 {
+	if (event->op == REINS__V1__OP__OP_ANSWER)
+		return event->verdict == REINS__V1__VERDICT__VERDICT_ALLOW
+			       ? PAIR("action", 3, "Observed") PAIR("disposition", 8, "Approved")
+			       : PAIR("action", 3, "Observed") PAIR("disposition", 25, "Rejected");
 	if (verdict_refuses(event->verdict))
 		return PAIR("action", 2, "Denied") PAIR("disposition", 2, "Blocked");
-	if (event->verdict == REINS__V1__VERDICT__VERDICT_ASK)
+	if (event_is_held(event))
 		return PAIR("action", 99, "Asked") PAIR("disposition", 14, "Delayed");
 	if (verdict_refuses(event->would))
 		return PAIR("action", 1, "Allowed") PAIR("disposition", 15, "Detected");

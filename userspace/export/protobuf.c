@@ -33,6 +33,7 @@ static void draft_free(struct draft *draft)
 {
 	free(draft->strings);
 	free(draft->message.argv);
+	free(draft->message.labels);
 	free((void *)draft->message.addrs);
 }
 
@@ -70,6 +71,12 @@ static ProtobufCBinaryData bytes_for(struct text text)
 	return (ProtobufCBinaryData){ text.size, (uint8_t *)text.bytes };
 }
 
+static void add_texts(ProtobufCBinaryData **array, size_t *count, struct text texts)
+{
+	for (struct text text; argv_next(&texts, &text);)
+		array_push(*array, *count, bytes_for(text));
+}
+
 static void set_member(struct draft *draft, enum event_field field, struct value value)
 {
 	Message *message = &draft->message;
@@ -97,8 +104,8 @@ static void set_member(struct draft *draft, enum event_field field, struct value
 		*(member_BYTES *)member = bytes_for(value.text);
 		break;
 	case VALUE_ARGUMENTS:
-		for (struct text argument; argv_next(&value.text, &argument);)
-			array_push(message->argv, message->n_argv, bytes_for(argument));
+		add_texts((member_ARGUMENTS *)member,
+			  field == FIELD_argv ? &message->n_argv : &message->n_labels, value.text);
 		break;
 	case VALUE_ADDRESSES:
 		for (struct formatted address; addrs_next(&value.text, &address);)

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "journal/folder.h"
+#include "journal/standing.h"
 
 enum {
 	CATALOG_VERSION = 1,
@@ -212,9 +213,11 @@ int catalog_prune(const char *state_dir, uint64_t seq)
 void run_info_count(RunInfo *run, const struct event *event)
 {
 	run->events++;
-	run->denials += event->verdict > REINS__V1__VERDICT__VERDICT_ASK ||
-			event->would > REINS__V1__VERDICT__VERDICT_ASK;
+	run->denials += event_is_denial(event);
 	run->lost += event->lost;
 	if (event->op == REINS__V1__OP__OP_END)
 		run->ended = event->time;
+	/* This spares nearly every action the call. */
+	if (event->op >= REINS__V1__OP__OP_END || event_is_held(event))
+		standing_take(run, event);
 }

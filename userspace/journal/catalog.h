@@ -37,5 +37,5 @@ int catalog_find(const struct catalog *catalog, const char *reference, const Run
 
 /* Forgets the ended runs whose events all came before `seq`. */
 int catalog_prune(const char *state_dir, uint64_t seq);
-/* Counts an event that is in the journal. */
+/* Counts an event that is in the journal, and has its seq. */
 void run_info_count(RunInfo *run, const struct event *event);

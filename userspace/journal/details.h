@@ -18,10 +18,13 @@ struct detail {
 	enum detail_type type;
 	size_t offset;
 	size_t size;
+	bool is_lasting; /* a run that has it has the same text on event after event */
 };
 
 #define DETAIL(type, field) \
-	{ type, offsetof(struct event, field), sizeof(((struct event *)0)->field) }
+	{ type, offsetof(struct event, field), sizeof(((struct event *)0)->field), false }
+#define LASTING_TEXT(field) \
+	{ DETAIL_TEXT, offsetof(struct event, field), sizeof(struct text), true }
 
 /* In a header, so that the encoder's loop over it compiles to a few comparisons. */
 static const struct detail details[] = {
@@ -38,9 +41,9 @@ static const struct detail details[] = {
 	DETAIL(DETAIL_TEXT, addrs),	  DETAIL(DETAIL_TEXT, signer),
 	DETAIL(DETAIL_TEXT, chain),	  DETAIL(DETAIL_NUMBER, oldest),
 	DETAIL(DETAIL_TEXT, key),	  DETAIL(DETAIL_TEXT, signature),
-	DETAIL(DETAIL_TEXT, label),	  DETAIL(DETAIL_TEXT, labels),
+	DETAIL(DETAIL_TEXT, label),	  LASTING_TEXT(labels),
 	DETAIL(DETAIL_NUMBER, cause),	  DETAIL(DETAIL_TEXT, by),
-	DETAIL(DETAIL_NUMBER, ask),	  DETAIL(DETAIL_TEXT, tool_call),
+	DETAIL(DETAIL_NUMBER, ask),	  LASTING_TEXT(tool_call),
 };
 _Static_assert(ARRAY_SIZE(details) <= 64, "Kind.details has a bit for each");
 

@@ -16,7 +16,8 @@ enum {
 	FULL_TEXT = 256 << 10,
 	MAX_PLAIN_SIZE = 1 << 30,
 	MAX_VARINT_SIZE = 10,
-	MEMORY_LEVEL = 8, /* zlib's default, for which compressBound() holds */
+	DETAILS_FIELD = 5, /* of a Block */
+	MEMORY_LEVEL = 8,  /* zlib's default, for which compressBound() holds */
 };
 
 /*
@@ -38,6 +39,7 @@ struct varints {
 /* What the event before had, and the next is likely to have. */
 struct latest {
 	uint32_t agent, exe, rule, because, directory; /* numbers of texts */
+	uint32_t details[ARRAY_SIZE(details)];	       /* likewise, of those that last */
 	uint32_t actor_number, kind_number;
 	Actor actor;
 	Kind kind;
@@ -47,7 +49,7 @@ struct latest {
 struct encoder {
 	uint32_t count, capacity;
 	struct varints columns[COLUMN_COUNT];
-	struct buffer details; /* of uint64_t */
+	struct buffer details; /* in their wire form too */
 	uint64_t earliest_time, latest_time;
 
 	/* The first two hold the bytes of messages, which are packed from where they lie. */
@@ -158,19 +160,25 @@ static inline uint64_t detail_number(const struct event *event, const struct det
 }
 
 /* Most events have none, which this finds without a branch. */
-static bool has_details(const struct event *event)
+static inline bool has_details(const struct event *event, bool lasting)
 {
 	uint64_t any = 0;
 
 #pragma GCC unroll 64
 	for (size_t i = 0; i < ARRAY_SIZE(details); i++)
-		any |= detail_number(event, &details[i]);
+		if (details[i].is_lasting == lasting)
+			any |= detail_number(event, &details[i]);
 	return any;
 }
 
 /* Returns the bits of the details that were added. */
-static uint64_t add_details(struct encoder *encoder, const struct event *event)
+static inline __attribute__((always_inline)) uint64_t add_details(struct encoder *encoder,
+								  const struct event *event,
+								  bool only_lasting)
 {
+	uint8_t *room =
+		(uint8_t *)buffer_reserve(&encoder->details, ARRAY_SIZE(details) * MAX_VARINT_SIZE);
+	struct varints values = { room, room };
 	uint64_t bits = 0;
 
 #pragma GCC unroll 64
@@ -178,17 +186,28 @@ static uint64_t add_details(struct encoder *encoder, const struct event *event)
 		const char *field = (const char *)event + details[i].offset;
 		uint64_t value = detail_number(event, &details[i]);
 
-		if (!value)
+		if (!value || (only_lasting && !details[i].is_lasting))
 			continue;
-		if (details[i].type == DETAIL_TEXT)
+		if (details[i].is_lasting)
+			value = dictionary_add_again(&encoder->texts, *(const struct text *)field,
+						     &encoder->latest.details[i]);
+		else if (details[i].type == DETAIL_TEXT)
 			value = dictionary_add(&encoder->texts, *(const struct text *)field);
 		else if (details[i].type == DETAIL_ARRAY)
 			value = dictionary_add(&encoder->texts,
 					       (struct text){ field, details[i].size });
-		buffer_append(&encoder->details, &(uint64_t){ value }, sizeof(value));
+		put_varint(&values, value);
 		bits |= 1ULL << i;
 	}
+	buffer_commit(&encoder->details, (size_t)(values.end - room));
 	return bits;
+}
+
+static uint64_t detail_bits(struct encoder *encoder, const struct event *event)
+{
+	if (has_details(event, false))
+		return add_details(encoder, event, false);
+	return has_details(event, true) ? add_details(encoder, event, true) : 0;
 }
 
 static uint32_t actor_number(struct encoder *encoder, const struct actor *from)
@@ -227,7 +246,7 @@ static uint32_t kind_number(struct encoder *encoder, const struct event *event)
 	uint32_t actor = actor_number(encoder, &event->actor);
 	uint32_t rule = dictionary_add_again(&encoder->texts, event->rule, &latest->rule);
 	uint32_t because = dictionary_add_again(&encoder->texts, event->because, &latest->because);
-	uint64_t bits = has_details(event) ? add_details(encoder, event) : 0;
+	uint64_t bits = detail_bits(encoder, event);
 
 	/* A block's first event cannot pass this, since no actor has the number 0. */
 	if (kind->actor == actor && kind->op == event->op && kind->verdict == event->verdict &&
@@ -319,8 +338,6 @@ static void serialize_tables(struct encoder *encoder)
 			       names = texts_of(&encoder->names), texts = texts_of(&encoder->texts);
 	Reins__Internal__Block block = REINS__INTERNAL__BLOCK__INIT;
 
-	block.n_details = encoder->details.size / sizeof(*block.details);
-	block.details = (uint64_t *)encoder->details.bytes;
 	block.n_kinds = encoder->kinds.count;
 	block.kinds = (Kind **)point_at_messages(pointers, &encoder->kinds);
 	block.n_actors = encoder->actors.count;
@@ -331,17 +348,23 @@ static void serialize_tables(struct encoder *encoder)
 	message_append(&encoder->plain, &block);
 }
 
-static void serialize_column(struct encoder *encoder, enum column_name name)
+static void serialize_packed(struct encoder *encoder, unsigned field, const void *values,
+			     size_t size)
 {
-	const struct varints *column = &encoder->columns[name];
-	size_t size = (size_t)(column->end - column->start);
 	uint8_t bytes[2 * MAX_VARINT_SIZE];
 	struct varints prefix = { bytes, bytes };
 
-	put_varint(&prefix, (name + 1U) << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED);
+	put_varint(&prefix, field << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED);
 	put_varint(&prefix, size);
 	buffer_append(&encoder->plain, bytes, (size_t)(prefix.end - bytes));
-	buffer_append(&encoder->plain, column->start, size);
+	buffer_append(&encoder->plain, values, size);
+}
+
+static void serialize_column(struct encoder *encoder, enum column_name name)
+{
+	const struct varints *column = &encoder->columns[name];
+
+	serialize_packed(encoder, name + 1U, column->start, (size_t)(column->end - column->start));
 }
 
 /* Returns the size of the part that is worth compressing. The times are noise, so they go last. */
@@ -350,6 +373,9 @@ static size_t serialize(struct encoder *encoder)
 	size_t compressible;
 
 	encoder->plain.size = 0;
+	if (encoder->details.size)
+		serialize_packed(encoder, DETAILS_FIELD, encoder->details.bytes,
+				 encoder->details.size);
 	serialize_tables(encoder);
 	serialize_column(encoder, COLUMN_KINDS);
 	serialize_column(encoder, COLUMN_DIRECTORIES);

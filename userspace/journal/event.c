@@ -42,12 +42,6 @@ bool op_changes_file(Op op)
 	return op >= REINS__V1__OP__OP_WRITE && op <= REINS__V1__OP__OP_SYMLINK;
 }
 
-bool verdict_refuses(Verdict verdict)
-{
-	return verdict == REINS__V1__VERDICT__VERDICT_DENY ||
-	       verdict == REINS__V1__VERDICT__VERDICT_KILL;
-}
-
 struct event *event_copy(const struct event *event, size_t *bytes)
 {
 	struct event draft = *event, *copy;

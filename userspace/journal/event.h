@@ -86,13 +86,35 @@ const char *event_protocol_name(Protocol protocol);
 
 /* Is it an operation that a `write` rule covers? */
 bool op_changes_file(Op op);
-bool verdict_refuses(Verdict verdict);
+
+static inline bool verdict_refuses(Verdict verdict)
+{
+	return verdict == REINS__V1__VERDICT__VERDICT_DENY ||
+	       verdict == REINS__V1__VERDICT__VERDICT_KILL;
+}
+
+/* Such a call has done nothing yet. It makes another event once it is answered. */
+static inline bool event_is_held(const struct event *event)
+{
+	return event->verdict == REINS__V1__VERDICT__VERDICT_ASK;
+}
+
+/* Is it the first of identical held calls, whose seq is their question's id? */
+static inline bool event_is_question(const struct event *event)
+{
+	return event_is_held(event) && !event->ask;
+}
+
+static inline bool event_went_ahead(const struct event *event)
+{
+	return !verdict_refuses(event->verdict) && !event_is_held(event);
+}
 
 /* Was it refused, or would an audited layer have refused it? An answer is no action. */
 static inline bool event_is_denial(const struct event *event)
 {
 	return (verdict_refuses(event->verdict) || verdict_refuses(event->would)) &&
-	       event->op != REINS__V1__OP__OP_ANSWER;
+	       !event_is_held(event) && event->op != REINS__V1__OP__OP_ANSWER;
 }
 
 /* One allocation with all the texts, for free(). Adds its size to *bytes. */

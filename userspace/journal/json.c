@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/escape.h"
+#include "journal/standing.h"
 
 /* Of what the escaper leaves, JSON minds only quotes and backslashes. */
 static void put_escaped(struct buffer *out, struct text text)
@@ -150,6 +151,41 @@ json_t *text_to_json(struct text text)
 json_t *run_id_to_json(uint32_t id)
 {
 	return json_string_nocheck(run_id_format(id).text);
+}
+
+json_t *label_to_json(const struct event *label)
+{
+	static const enum event_field kept[] = {
+		FIELD_seq,   FIELD_time,  FIELD_pid,	   FIELD_exe,  FIELD_op,
+		FIELD_path,  FIELD_proto, FIELD_host,	   FIELD_addr, FIELD_port,
+		FIELD_label, FIELD_rule,  FIELD_truncated,
+	};
+	_cleanup_(buffer_free) struct buffer text = { 0 };
+	struct fields fields;
+	uint64_t mask = 0;
+	json_t *object;
+
+	for (size_t i = 0; i < ARRAY_SIZE(kept); i++)
+		mask |= field_bit(kept[i]);
+	fields_of_event(&fields, label);
+	fields.present &= mask;
+	json_put_object(&text, &fields);
+	object = xchecked(json_loadb(text.bytes, text.size, 0, NULL));
+	json_object_set_new(object, "seq", json_integer((json_int_t)(label->cause ?: label->seq)));
+	json_object_set_new(object, "op", text_to_json(label->what));
+	return object;
+}
+
+json_t *run_labels_to_json(const RunInfo *run)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < run->n_labels; i++) {
+		struct event label = label_event(run->labels[i]);
+
+		json_array_append_new(list, label_to_json(&label));
+	}
+	return list;
 }
 
 void print_json_line(json_t *value, FILE *out)

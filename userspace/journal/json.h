@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "base/buffer.h"
+#include "journal/catalog.h"
 #include "journal/fields.h"
 
 /* Appends one object, with no newline. It builds no tree, since events come by the million. */
@@ -26,5 +27,8 @@ void json_close(struct buffer *out, char bracket);
 /* For other listings. These return new references. */
 json_t *text_to_json(struct text text);
 json_t *run_id_to_json(uint32_t id);
+/* The label of a `label` event, with the seq, the op and the target of the action that set it. */
+json_t *label_to_json(const struct event *label);
+json_t *run_labels_to_json(const RunInfo *run);
 /* Prints one line, and drops the reference. */
 void print_json_line(json_t *value, FILE *out);

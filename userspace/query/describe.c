@@ -126,16 +126,57 @@ static void describe_loss(struct buffer *out, const struct event *event)
 	buffer_add(out, event->what);
 }
 
+static void describe_place(struct buffer *out, const struct event *event, const RunInfo *run)
+{
+	if (event->protocol)
+		describe_endpoint(out, event, run);
+	else if (event->host.size)
+		buffer_add(out, event->host);
+	else
+		describe_path(out, event->path, run);
+}
+
+void describe_cause(struct buffer *out, const struct event *label, const RunInfo *run)
+{
+	buffer_add(out, label->what);
+	buffer_add(out, text_of(" "));
+	describe_place(out, label, run);
+}
+
+static void describe_label(struct buffer *out, const struct event *event, const RunInfo *run)
+{
+	buffer_add(out, event->label);
+	buffer_add(out, text_of(text_equal(event->rule, text_of("reins:carry")) ? ", carried by "
+										: ", set by "));
+	describe_cause(out, event, run);
+}
+
+const char *answer_name(Verdict verdict)
+{
+	return verdict == REINS__V1__VERDICT__VERDICT_ALLOW ? "approved" : "rejected";
+}
+
+static void describe_decider(struct buffer *out, const struct event *event)
+{
+	buffer_add(out, text_of(event->by.size ? " by " : ""));
+	buffer_add(out, event->by);
+	buffer_add(out, text_of(event->because.size ? ": " : ""));
+	buffer_add(out, event->because);
+}
+
+void describe_answer(struct buffer *out, const struct event *answer)
+{
+	buffer_add(out, text_of(answer_name(answer->verdict)));
+	describe_decider(out, answer);
+}
+
 /* By the fields that are set, so that a later version's operation is shown too. */
 static void describe_object(struct buffer *out, const struct event *event, const RunInfo *run)
 {
 	buffer_add(out, event->what);
 	if (event->what.size && (event->path.size || event->protocol))
 		buffer_add(out, text_of(": "));
-	if (event->protocol)
-		describe_endpoint(out, event, run);
-	else
-		describe_path(out, event->path, run);
+	describe_place(out, event, run);
 	if (event->to.size) {
 		buffer_add(out, text_of(" -> "));
 		/* What a symlink holds is text, in which `.` has its own meaning. */
@@ -174,6 +215,17 @@ void describe_target(struct buffer *out, const struct event *event, const RunInf
 	case REINS__V1__OP__OP_LOSS:
 		describe_loss(out, event);
 		break;
+	case REINS__V1__OP__OP_LABEL:
+		describe_label(out, event, run);
+		break;
+	case REINS__V1__OP__OP_RELEASE:
+		buffer_add(out, event->label);
+		describe_decider(out, event);
+		break;
+	case REINS__V1__OP__OP_ANSWER:
+		buffer_printf(out, "question %" PRIu64 " ", event->ask);
+		describe_answer(out, event);
+		break;
 	default:
 		describe_object(out, event, run);
 	}
@@ -196,9 +248,11 @@ const char *describe_verdict(const struct event *event)
 	bool audited = event->verdict <= REINS__V1__VERDICT__VERDICT_ALLOW;
 	unsigned verdict = audited ? event->would : event->verdict;
 
+	if (event->op == REINS__V1__OP__OP_ANSWER)
+		return "";
 	if (verdict >= ARRAY_SIZE(words))
 		return "judged";
-	return words[verdict][audited] ? words[verdict][audited] : "";
+	return words[verdict][audited] ?: event->ask ? answer_name(event->verdict) : "";
 }
 
 void describe_event(struct buffer *out, const struct event *event)
@@ -240,12 +294,25 @@ static char *escaped_outcome(const struct event *event)
 {
 	_cleanup_(freep) char *rule = NULL;
 	const char *verdict = describe_verdict(event);
+	uint64_t question = event_is_question(event) ? event->seq : event->ask;
+	struct formatted id = { "" };
 
 	if (!*verdict)
 		return xstrdup("");
+	if (question)
+		(void)snprintf(id.text, sizeof(id.text), " (question %" PRIu64 ")", question);
 	/* A rule with no name of its own goes by its file and line. */
 	rule = escape(last_name(event->rule));
-	return xasprintf("  %s%s%s", verdict, *rule ? ": " : "", rule);
+	return xasprintf("  %s%s%s%s", verdict, *rule ? ": " : "", rule, id.text);
+}
+
+char event_mark(const struct event *event)
+{
+	if (event_is_denial(event))
+		return '!';
+	if (event->op == REINS__V1__OP__OP_LABEL || event->op == REINS__V1__OP__OP_RELEASE)
+		return '#';
+	return event->op == REINS__V1__OP__OP_ANSWER || *describe_verdict(event) ? '?' : ' ';
 }
 
 void print_event_line(const struct event *event, const struct line_style *style, FILE *out)
@@ -258,7 +325,7 @@ void print_event_line(const struct event *event, const struct line_style *style,
 	describe_target(&raw, event, style->run);
 	target = escape(buffer_text(&raw));
 	/* The mark stands where no text of an agent can, so it cannot be forged or pushed away. */
-	taken += (size_t)fprintf(out, " %c %-*s", *outcome ? '!' : ' ', *target ? 9 : 0,
+	taken += (size_t)fprintf(out, " %c %-*s", event_mark(event), *target ? 9 : 0,
 				 event_op_name(event->op));
 	if (style->width)
 		room = style->width > taken + NARROWEST_TARGET ? style->width - taken

@@ -17,9 +17,17 @@ void describe_arguments(struct buffer *out, struct text argv);
 void describe_endpoint(struct buffer *out, const struct event *event, const RunInfo *run);
 /* What the operation was done to: "./a -> ./b", "git commit -m 'Fix it'", "example.org:443 tcp". */
 void describe_target(struct buffer *out, const struct event *event, const RunInfo *run);
+/* Of a `label` event: "read ./customers/list.csv". */
+void describe_cause(struct buffer *out, const struct event *label, const RunInfo *run);
+/* "rejected by user:dev: Not today." */
+void describe_answer(struct buffer *out, const struct event *answer);
+/* "approved" or "rejected" */
+const char *answer_name(Verdict verdict);
+/* '!' for a denial, '?' for what concerns a question, '#' for a label, and otherwise ' '. */
+char event_mark(const struct event *event);
 /* The end of such a description that matters least. */
 enum cut target_cut(Op op);
-/* "denied", "would be killed" and so on; "" for what is allowed or only observed. */
+/* "denied", "would be killed" and so on; "" for what is allowed unasked or only observed. */
 const char *describe_verdict(const struct event *event);
 /* All of it, with the verdict first: "denied: read /etc/shadow". */
 void describe_event(struct buffer *out, const struct event *event);

@@ -104,6 +104,18 @@ static int add_path(struct filter *filter, const char *pattern)
 	return 0;
 }
 
+static int add_label(struct filter *filter, const char *name)
+{
+	return dictionary_add(&filter->labels, text_of(name)) ? 0 : fail(-EINVAL, "name a label");
+}
+
+static int add_tool_call(struct filter *filter, const char *id)
+{
+	return dictionary_add(&filter->tool_calls, text_of(id))
+		       ? 0
+		       : fail(-EINVAL, "name the \"tool_call\" of an event");
+}
+
 static int set_since(struct filter *filter, const char *time)
 {
 	struct period period;
@@ -141,9 +153,15 @@ int filter_add(struct filter *filter, const char *field, const char *value)
 		const char *name;
 		int (*add)(struct filter *filter, const char *value);
 	} fields[] = {
-		{ "op", add_ops },	    { "verdict", add_verdicts }, { "path", add_path },
-		{ "process", add_process }, { "since", set_since },	 { "until", set_until },
+		{ "op", add_ops },
+		{ "verdict", add_verdicts },
+		{ "path", add_path },
+		{ "process", add_process },
+		{ "since", set_since },
+		{ "until", set_until },
 		{ "from", set_from },
+		{ "label", add_label },
+		{ "tool-call", add_tool_call },
 	};
 	_cleanup_(buffer_free) struct buffer known = { 0 };
 
@@ -175,6 +193,8 @@ void filter_free(struct filter *filter)
 {
 	path_test_free(take_ptr(&filter->paths));
 	strings_free(&filter->patterns);
+	dictionary_free(&filter->labels);
+	dictionary_free(&filter->tool_calls);
 	dictionary_free(&filter->pids);
 	dictionary_free(&filter->processes);
 }
@@ -231,6 +251,16 @@ static bool has_verdict(uint64_t verdicts, const struct event *event)
 		set_has(verdicts, event->would));
 }
 
+static bool has_label(const struct dictionary *wanted, const struct event *event)
+{
+	struct text labels = event->labels;
+
+	for (struct text label; argv_next(&labels, &label);)
+		if (dictionary_find(wanted, label))
+			return true;
+	return dictionary_find(wanted, event->label);
+}
+
 bool filter_accepts(struct filter *filter, const struct event *event)
 {
 	if (filter->run && event->actor.run != filter->run->id)
@@ -239,6 +269,9 @@ bool filter_accepts(struct filter *filter, const struct event *event)
 		return false;
 	if (!is_in_range(filter, event) || (filter->ops && !set_has(filter->ops, event->op)) ||
 	    (filter->verdicts && !has_verdict(filter->verdicts, event)))
+		return false;
+	if ((filter->labels.count && !has_label(&filter->labels, event)) ||
+	    (filter->tool_calls.count && !dictionary_find(&filter->tool_calls, event->tool_call)))
 		return false;
 	return !filter->paths || path_test_covers(filter->paths, event->path) ||
 	       path_test_covers(filter->paths, event->to);

@@ -16,6 +16,7 @@ struct filter {
 	uint64_t verdicts;     /* likewise */
 	struct strings patterns;
 	struct path_test *paths;
+	struct dictionary labels, tool_calls;
 
 	struct dictionary pids;	     /* of uint32_t */
 	struct dictionary processes; /* of struct process_id, with the descendants met so far */
@@ -26,7 +27,7 @@ struct filter {
 /*
  * The fields are named as the options of `reins log`. An op of "write" stands for every change to a
  * file. A verdict also matches what an audited layer would have refused, and a process its
- * descendants.
+ * descendants. A label matches the actions of a run that had it, and its setting and release.
  */
 int filter_add(struct filter *filter, const char *field, const char *value);
 /* Once, after the last field. `~` and `.` are the run's, or with NULL the caller's. */

@@ -9,6 +9,7 @@ enum {
 	 */
 	MAX_ITEMS = 1 << 20,
 	MAX_KEY_BYTES = 64 << 20,
+	MAX_QUESTION_BYTES = 64 << 20,
 };
 
 /* A denial's key is this, and then its target. */
@@ -22,6 +23,9 @@ struct reader {
 	struct overview_options options;
 	struct overview overview;
 	struct buffer key;
+	size_t question_bytes;
+	struct dictionary label_names;
+	struct event **labels; /* by the numbers of their names; NULL once released */
 };
 
 /* Returns the key's item, whose count is 1 if it is new, or NULL if there is no room. */
@@ -158,12 +162,75 @@ static void add_action(struct reader *reader, const struct event *event)
 	}
 }
 
+static void add_question(struct reader *reader, const struct event *event)
+{
+	struct overview *overview = &reader->overview;
+
+	overview->asked++;
+	if (reader->question_bytes < MAX_QUESTION_BYTES)
+		array_push(
+			overview->questions, overview->question_count,
+			(struct question){ event_copy(event, &reader->question_bytes), NULL, 1 });
+}
+
+static int compare_ids(const void *id, const void *question)
+{
+	uint64_t one = *(const uint64_t *)id,
+		 other = ((const struct question *)question)->held->seq;
+
+	return (one > other) - (one < other);
+}
+
+/* A call that joins a question, or its answer. */
+static void add_to_question(struct reader *reader, const struct event *event)
+{
+	struct overview *overview = &reader->overview;
+	struct question *question = overview->questions ? bsearch(&event->ask, overview->questions,
+								  overview->question_count,
+								  sizeof(*question), compare_ids)
+							: NULL;
+
+	if (event->op == REINS__V1__OP__OP_ANSWER)
+		++*(event_went_ahead(event) ? &overview->approved : &overview->rejected);
+	if (question && event_is_held(event))
+		question->calls++;
+	else if (question && !question->answer)
+		question->answer = event_copy(event, &reader->question_bytes);
+}
+
+static void add_label_change(struct reader *reader, const struct event *event)
+{
+	struct overview *overview = &reader->overview;
+	size_t count = reader->label_names.count;
+	uint32_t number = dictionary_add(&reader->label_names, event->label);
+	struct event **label;
+
+	if (!number)
+		return;
+	if (number > count)
+		array_push(reader->labels, count, NULL);
+	label = &reader->labels[number - 1];
+	if (event->op == REINS__V1__OP__OP_RELEASE)
+		array_push(overview->releases, overview->release_count,
+			   (struct release){ event_copy(event, &(size_t){ 0 }), take_ptr(label) });
+	else if (!*label)
+		*label = event_copy(event, &(size_t){ 0 });
+}
+
 static void add_event(struct reader *reader, const struct event *event)
 {
 	reader->overview.events++;
 	if (event_is_denial(event))
 		add_denial(reader, event);
-	if (!reader->options.only_denials && !verdict_refuses(event->verdict))
+	if (reader->options.only_denials)
+		return;
+	if (event_is_question(event))
+		add_question(reader, event);
+	else if (event_is_held(event) || event->op == REINS__V1__OP__OP_ANSWER)
+		add_to_question(reader, event);
+	else if (event->op == REINS__V1__OP__OP_LABEL || event->op == REINS__V1__OP__OP_RELEASE)
+		add_label_change(reader, event);
+	else if (event_went_ahead(event))
 		add_action(reader, event);
 }
 
@@ -203,6 +270,10 @@ int overview_read(const char *state_dir, const RunInfo *run, struct overview_opt
 	int err = read_events(&reader, state_dir);
 
 	buffer_free(&reader.key);
+	for (size_t i = 0; i < reader.label_names.count; i++)
+		free(reader.labels[i]);
+	free((void *)reader.labels);
+	dictionary_free(&reader.label_names);
 	if (err < 0)
 		overview_free(&reader.overview);
 	else
@@ -229,6 +300,16 @@ void overview_free(struct overview *overview)
 	}
 	dictionary_free(&overview->reason_keys);
 	free(overview->reasons);
+	for (size_t i = 0; i < overview->question_count; i++) {
+		free(overview->questions[i].held);
+		free(overview->questions[i].answer);
+	}
+	free(overview->questions);
+	for (size_t i = 0; i < overview->release_count; i++) {
+		free(overview->releases[i].release);
+		free(overview->releases[i].label);
+	}
+	free(overview->releases);
 	free(overview->first_damage);
 	*overview = (struct overview){ 0 };
 }

@@ -36,6 +36,16 @@ struct tally {
 	uint64_t unlisted;  /* events whose item there was no room for */
 };
 
+/* Copies of events. The second is NULL if the record has none. */
+struct question {
+	struct event *held, *answer;
+	uint64_t calls;
+};
+
+struct release {
+	struct event *release, *label;
+};
+
 struct overview {
 	struct tally commands; /* by describe_target() */
 	struct tally files;    /* by path */
@@ -44,6 +54,12 @@ struct overview {
 	struct tally denials;  /* see denial_target() */
 	struct dictionary reason_keys;
 	struct reason *reasons;
+
+	struct question *questions;
+	size_t question_count;
+	uint64_t asked, approved, rejected; /* also those that there was no room for */
+	struct release *releases;
+	size_t release_count;
 
 	uint64_t events;
 	uint64_t audited; /* denials that were not enforced */
