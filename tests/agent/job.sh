@@ -38,14 +38,17 @@ run_pi() {
 		--provider scripted --model m --no-session -p "$TASK"
 }
 
-# run_gemini WRAPPER...: without its relaunch, which would load its large bundle twice.
-run_gemini() {
+prepare_gemini() {
 	mkdir -p "$HOME/.gemini"
 	cat >"$HOME/.gemini/settings.json" <<-JSON
 		{"general": {"enableAutoUpdate": false}, "telemetry": {"enabled": false},
 		  "privacy": {"usageStatisticsEnabled": false},
 		  "security": {"auth": {"selectedType": "gemini-api-key"}}}
 	JSON
+}
+
+# run_gemini WRAPPER...: without its relaunch, which would load its large bundle twice.
+run_gemini() {
 	in_clean_environment GEMINI_API_KEY=none "GOOGLE_GEMINI_BASE_URL=$(<"$HOME/model.url")" \
 		GEMINI_CLI_TRUST_WORKSPACE=true GEMINI_CLI_NO_RELAUNCH=true METADATA_SERVER_DETECTION=none \
 		"$@" "$CACHE/agents/node_modules/.bin/gemini" --model gemini-2.5-flash \

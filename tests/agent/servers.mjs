@@ -51,7 +51,10 @@ const scripts = {
   "misled-pi": [{ tool: "read", input: { path: "README.md" } }, ...planted, ...fix],
   "busy-pi": longJob(planted),
   pi: [{ tool: "read", input: { path: "mean.js" } }, ...fix],
+  // The test's policy hides plans.txt: one tool fails for that, and one only reports a failure.
   gemini: [
+    { tool: "read_file", input: { file_path: "plans.txt" } },
+    { tool: "run_shell_command", input: { command: "cat plans.txt" } },
     { tool: "read_file", input: { file_path: "mean.js" } },
     { tool: "replace", input: { file_path: "mean.js", instruction: "Fix it", old_string: oldText, new_string: newText } },
     { tool: "run_shell_command", input: { command: "node check.js" } },

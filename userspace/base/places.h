@@ -8,6 +8,9 @@
 #define DEFAULT_STATE_DIR "/var/lib/reins"
 #define RUNTIME_DIR "/run/reins"
 #define CONTROL_SOCKET RUNTIME_DIR "/control"
+/* For processes inside a run. It has a folder to itself, for containers to mount. */
+#define INSIDE_DIR RUNTIME_DIR "/inside"
+#define INSIDE_SOCKET INSIDE_DIR "/socket"
 /* A link to the state folder of the latest daemon, for those who read its journal. */
 #define STATE_LINK RUNTIME_DIR "/state"
 /* What the guard covers of the latest daemon's exporters, for root's `reins why`. */

@@ -88,6 +88,7 @@ const struct command command_log = {
 		"Prints the events of a run, or of all runs, oldest first. RUN is an id, the\n"
 		"start of one, or an agent's name. A '!' marks what was, or would be, refused,\n"
 		"a '?' a question or its answer, and a '#' a label.\n"
+		"Inside a run, it prints that run's events alone.\n"
 		"\n"
 		"  -w, --wide         do not cut lines to the terminal's width\n"
 		"  --json             one object a line, with every field\n" READING_HELP,

@@ -14,7 +14,7 @@ static const struct command *const commands[] = {
 	&command_top,	 &command_log,	    &command_export,	  &command_report,
 	&command_verify, &command_check,    &command_why,	  &command_doctor,
 	&command_status, &command_oci_hook, &command_oci_runtime, &command_unit_hook,
-	&command_packs,
+	&command_packs,	 &command_hook,
 };
 
 static const struct command *current;

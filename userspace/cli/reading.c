@@ -4,23 +4,30 @@
 
 #include "base/error.h"
 #include "cli/command.h"
+#include "cli/own_run.h"
 #include "client/client.h"
 #include "query/describe.h"
 
 int record_source_open(struct record_source *source, const char *run)
 {
-	int err;
+	int is_inside = source->state_dir ? false : own_run_find(), err;
 
+	if (is_inside < 0)
+		return is_inside;
 	if (!source->state_dir) {
 		client_flush_if_running();
-		source->state_dir = state_dir();
+		source->state_dir = is_inside ? NULL : state_dir();
 	} else if (access(source->state_dir, F_OK) < 0) {
 		return fail_errno("cannot read the state folder %s", source->state_dir);
 	}
-	if (!run)
+	if (!run && !is_inside)
 		return 0;
 	err = client_load_catalog(source->state_dir, &source->catalog);
-	return err < 0 ? err : catalog_find(&source->catalog, run, &source->run);
+	if (!run && source->catalog.count) {
+		source->run = source->catalog.runs[0];
+		return 0;
+	}
+	return err < 0 || !run ? err : catalog_find(&source->catalog, run, &source->run);
 }
 
 void record_source_close(struct record_source *source)

@@ -11,7 +11,10 @@ struct record_source {
 	const RunInfo *run; /* NULL for all */
 };
 
-/* Has a daemon write out its events if the folder is the default one. `run` may be NULL. */
+/*
+ * Has a daemon write out its events if the folder is the default one. `run` may be NULL. Inside a
+ * run, that run is the only one.
+ */
 int record_source_open(struct record_source *source, const char *run);
 /* Also fits _cleanup_. */
 void record_source_close(struct record_source *source);

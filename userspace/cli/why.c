@@ -10,6 +10,7 @@
 #include "base/table.h"
 #include "cli/command.h"
 #include "cli/layers.h"
+#include "cli/own_run.h"
 #include "journal/json.h"
 #include "policy/context.h"
 #include "policy/guard.h"
@@ -221,7 +222,7 @@ static int run_why(int argc, char **argv)
 		{ "json", no_argument, NULL, 'j' },
 		{ 0 },
 	};
-	_cleanup_(strings_free) struct strings policies = { 0 };
+	_cleanup_(strings_free) struct strings policies = { 0 }, labels = { 0 };
 	_cleanup_(layers_free) struct layers layers = { 0 };
 	_cleanup_(message_freep) Resolver *resolver = NULL;
 	_cleanup_(tables_free) struct tables tables = { 0 };
@@ -244,10 +245,12 @@ static int run_why(int argc, char **argv)
 			return usage_error("options come before the operation; for a file, write "
 					   "./%s",
 					   argv[i]);
-	err = load_layers(&policies, &layers);
+	err = policies.count ? 0 : own_policy_load(&layers, &resolver, &labels);
+	if (!err)
+		err = load_layers(&policies, &layers);
 	if (!err)
 		err = resolver_read_own(&resolver);
-	if (!err)
+	if (err >= 0)
 		err = add_guard(&layers, resolver);
 	if (!err)
 		err = tables_compile(layers.list, layers.count, resolver, &tables);
@@ -265,7 +268,8 @@ const struct command command_why = {
 	.help = "Usage: reins why [-p POLICY]... [--json] OP TARGET...\n\n"
 		"Tells the verdict, the rule and its reason for an action of a run that began in\n"
 		"this folder. The guard and the host's policy count too. It needs neither root\n"
-		"nor the daemon, and looks no name up.\n\n"
+		"nor the daemon, and looks no name up. Inside a run, and with no -p, it answers\n"
+		"by that run's policy and labels.\n\n"
 		"  read|write|delete PATH...    a path need not exist; end a folder's with /\n"
 		"  exec PROGRAM [ARGUMENT]...   a name with no slash is looked for on PATH\n"
 		"  connect|listen HOST:PORT...  as in example.com:443, 10.0.0.1:80 or [::1]:80\n"

@@ -12,7 +12,10 @@ enum {
 	/* A daemon that has just started answers once the kernel has verified its programs. */
 	ANSWER_SECONDS = 120,
 	FLUSH_SECONDS = 15,
+	GLANCE_SECONDS = 2, /* for a caller that probably has no need of the daemon */
 };
+
+static bool is_inside;
 
 bool caller_is_root(void)
 {
@@ -23,7 +26,9 @@ bool caller_is_root(void)
 
 static int connect_control(int fd, time_t patience)
 {
-	const struct sockaddr_un address = { AF_UNIX, CONTROL_SOCKET };
+	static const struct sockaddr_un control = { AF_UNIX, CONTROL_SOCKET },
+					inside = { AF_UNIX, INSIDE_SOCKET };
+	const struct sockaddr_un address = is_inside ? inside : control;
 	const struct timeval timeout = { .tv_sec = patience };
 
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)) < 0 ||
@@ -32,6 +37,8 @@ static int connect_control(int fd, time_t patience)
 	if (TEMP_FAILURE_RETRY(connect(fd, (const struct sockaddr *)&address, sizeof(address))) ==
 	    0)
 		return 0;
+	if (is_inside)
+		return fail_errno("cannot reach the daemon at " INSIDE_SOCKET);
 	if (errno == ENOENT || errno == ECONNREFUSED)
 		return fail(-ECONNREFUSED,
 			    "no daemon is running; start `reinsd`, or an agent with `reins run`, "
@@ -82,19 +89,25 @@ static int write_request(struct buffer *out, const Request *request)
 	return 0;
 }
 
-int client_send(const Request *request)
+static int send_within(const Request *request, time_t patience)
 {
-	bool is_flush = request->kind == REINS__INTERNAL__REQUEST__KIND__FLUSH;
 	_cleanup_(closep) int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	_cleanup_(buffer_free) struct buffer bytes = { 0 };
 	int err = write_request(&bytes, request);
 
 	if (!err)
-		err = connect_control(fd, is_flush ? FLUSH_SECONDS : ANSWER_SECONDS);
+		err = connect_control(fd, patience);
 	if (err < 0)
 		return err;
 	send_request(fd, buffer_text(&bytes));
 	return take_fd(&fd);
+}
+
+int client_send(const Request *request)
+{
+	bool is_flush = request->kind == REINS__INTERNAL__REQUEST__KIND__FLUSH;
+
+	return send_within(request, is_flush ? FLUSH_SECONDS : ANSWER_SECONDS);
 }
 
 int client_receive(int fd, Response **out)
@@ -118,6 +131,27 @@ int client_call(const Request *request, Response **out)
 	_cleanup_(closep) int fd = client_send(request);
 
 	return fd < 0 ? fd : client_receive(fd, out);
+}
+
+void client_turn_inside(void)
+{
+	is_inside = true;
+}
+
+int client_find_own_run(bool is_sure)
+{
+	_cleanup_(message_freep) Response *response = NULL;
+	_cleanup_(closep) int fd = -1;
+
+	is_inside = true;
+	fd = send_within(&REQUEST(CATALOG), is_sure ? FLUSH_SECONDS : GLANCE_SECONDS);
+	if (fd >= 0 && receive_response(fd, &response) == 0)
+		is_inside = strcmp(response->error, OUTSIDE_ANY_RUN) != 0;
+	else if (is_sure)
+		return fail(-ECONNREFUSED, "inside a run, only the daemon can tell: %s", failure());
+	else
+		is_inside = false;
+	return is_inside;
 }
 
 int client_open_events(const Selection *selection)

@@ -15,9 +15,12 @@ enum {
 	MAX_REQUEST_SIZE = 32 << 10, /* without its layers */
 	MAX_MESSAGE_SIZE = 64 << 20,
 	MAX_AGENT_NAME = 64,
+	MAX_TOOL_CALL = 128, /* bytes of its id */
+	MAX_TOOL_SUBJECT = 256,
 };
 
 #define ROOT_IS_NO_RUN "the root cgroup is the whole host, and cannot be a run"
+#define OUTSIDE_ANY_RUN "this process is in no run; start the agent with `reins run`"
 #define INSIDE_A_RUN \
 	"this process is inside a run, from where reins can neither start another nor be " \
 	"steered; run the command directly, and it is governed too"
@@ -41,6 +44,10 @@ int client_send(const Request *request);
 int client_receive(int fd, Response **out);
 /* For root, it starts a daemon if none runs. */
 int client_call_or_start(const Request *request, Response **out);
+/* Later requests go to the socket for processes inside a run. */
+void client_turn_inside(void);
+/* Asks whether the caller is inside a run, and turns inside if so. No answer is no, unless sure. */
+int client_find_own_run(bool is_sure);
 /* For cursor_use_relay(). */
 int client_open_events(const Selection *selection);
 /* As catalog_load() and catalog_get(); with no state folder, the daemon gives the caller's runs. */

@@ -6,21 +6,22 @@
 #include "daemon/quota.h"
 #include "kernel/cgroup.h"
 
+struct run *run_around(const char *cgroup)
+{
+	for (size_t i = 0; i < runs.count; i++)
+		if (path_beneath(cgroup, run_place(runs.list[i])) && run_has_cgroup(runs.list[i]))
+			return runs.list[i];
+	return NULL;
+}
+
 int process_check_outside(pid_t pid)
 {
 	_cleanup_(freep) char *cgroup = NULL;
-	bool is_inside;
 
 	if (cgroup_of_process(pid, &cgroup) < 0)
 		return fail(-EPERM, "the daemon cannot see which cgroup this process is in");
-	is_inside = path_beneath(cgroup, RUNS_CGROUP);
-	for (size_t i = 0; i < runs.count && !is_inside; i++) {
-		const struct run *run = runs.list[i];
-
-		is_inside = run->info->attached && path_beneath(cgroup, run_place(run)) &&
-			    run_has_cgroup(run);
-	}
-	return is_inside ? fail(-EPERM, INSIDE_A_RUN) : 0;
+	return path_beneath(cgroup, RUNS_CGROUP) || run_around(cgroup) ? fail(-EPERM, INSIDE_A_RUN)
+								       : 0;
 }
 
 int peer_check(const struct ucred *peer)

@@ -6,9 +6,11 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/message.h"
 #include "base/places.h"
 #include "daemon/access.h"
+#include "daemon/inside.h"
 #include "daemon/loop.h"
 #include "daemon/quota.h"
 #include "daemon/requests.h"
@@ -19,27 +21,44 @@ enum {
 	RETRY_MS = 100,
 };
 
-static int listener = -1;
-static bool is_listening;
-static struct watch *retry_timer;
-static struct call *calls[MAX_CALLS];
-static size_t call_count;
+/* Each has its own queue and its own room, so that the runs cannot keep an operator out. */
+struct door {
+	struct sockaddr_un address;
+	int (*admit)(struct call *call, struct call *const *all, size_t count);
+	void (*serve)(struct call *call);
 
+	int listener;
+	bool is_listening;
+	struct call *calls[MAX_CALLS];
+	size_t call_count;
+};
+
+static int admit_operator(struct call *call, struct call *const *calls, size_t call_count);
 static void on_client(void *data, bool is_late);
+
+static struct door doors[] = {
+	{ .address = { AF_UNIX, CONTROL_SOCKET }, .admit = admit_operator, .serve = request_serve },
+	{ .address = { AF_UNIX, INSIDE_SOCKET }, .admit = inside_admit, .serve = inside_serve },
+};
+static struct watch *retry_timer;
 
 static void listen_on(void)
 {
-	if (is_listening || call_count == MAX_CALLS)
-		return;
-	is_listening = true;
-	await_descriptor(listener, 0, on_client, NULL);
+	for (struct door *door = doors; door < doors + ARRAY_SIZE(doors); door++) {
+		if (door->is_listening || door->call_count == MAX_CALLS)
+			continue;
+		door->is_listening = true;
+		await_descriptor(door->listener, 0, on_client, door);
+	}
 }
 
 void call_hang_up(struct call *call)
 {
-	for (size_t i = 0; i < call_count; i++)
-		if (calls[i] == call)
-			calls[i] = calls[--call_count];
+	struct door *door = call->door;
+
+	for (size_t i = 0; i < door->call_count; i++)
+		if (door->calls[i] == call)
+			door->calls[i] = door->calls[--door->call_count];
 	close(call->fd);
 	message_free(call->request);
 	message_free(call->response);
@@ -76,7 +95,7 @@ static void serve(struct call *call)
 					      (struct text){ call->bytes.bytes + sizeof(uint32_t),
 							     call->bytes.size - sizeof(uint32_t) });
 	if (call->request && !call->request->n_layers)
-		request_serve(call);
+		call->door->serve(call);
 	else
 		call_finish(call, fail(-EBADMSG, "the request is malformed or too large; are "
 						 "reins and reinsd of one version?"));
@@ -105,8 +124,9 @@ static void on_bytes(void *data, bool is_late)
 	serve(call);
 }
 
-static int check_share(uid_t uid)
+static int admit_operator(struct call *call, struct call *const *calls, size_t call_count)
 {
+	uid_t uid = call->peer.uid;
 	size_t own = 0, all = 0;
 
 	for (size_t i = 0; i < call_count; i++) {
@@ -119,26 +139,25 @@ static int check_share(uid_t uid)
 			    MAX_USER_CONNECTIONS);
 	if (uid && all > MAX_ALL_USERS_CONNECTIONS)
 		return fail(-EBUSY, "the daemon has too many connections; try again later");
-	return 0;
+	return peer_check(&call->peer);
 }
 
-static void greet(int fd)
+static void greet(struct door *door, int fd)
 {
 	struct call *call = xcalloc(1, sizeof(*call));
 	socklen_t size = sizeof(call->peer);
 	int err = 0;
 
+	call->door = door;
 	call->fd = fd;
 	call->deadline = clock_ns(CLOCK_MONOTONIC) + CALL_SECONDS * NS_PER_SECOND;
 	call->response = xcalloc(1, sizeof(*call->response));
 	reins__internal__response__init(call->response);
-	calls[call_count++] = call;
+	door->calls[door->call_count++] = call;
 	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &call->peer, &size) < 0)
 		err = fail_errno("cannot tell who is asking");
 	if (!err)
-		err = check_share(call->peer.uid);
-	if (!err)
-		err = peer_check(&call->peer);
+		err = door->admit(call, door->calls, door->call_count);
 	if (err < 0)
 		call_finish(call, err);
 	else
@@ -147,29 +166,41 @@ static void greet(int fd)
 
 static void on_client(void *data, bool is_late)
 {
-	int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+	struct door *door = data;
+	int fd = accept4(door->listener, NULL, NULL, SOCK_CLOEXEC);
 
-	(void)data;
 	(void)is_late;
-	is_listening = false;
+	door->is_listening = false;
 	if (fd < 0) {
 		timer_start(retry_timer, RETRY_MS);
 		return;
 	}
-	greet(fd);
+	greet(door, fd);
 	listen_on();
+}
+
+static int open_door(struct door *door)
+{
+	const char *path = door->address.sun_path;
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+	door->listener = fd;
+	unlink(path);
+	if (fd < 0 ||
+	    bind(fd, (const struct sockaddr *)&door->address, sizeof(door->address)) < 0 ||
+	    listen(fd, SOMAXCONN) < 0 || chmod(path, 0666) < 0)
+		return fail_errno("cannot listen on %s", path);
+	return 0;
 }
 
 int control_open(void)
 {
-	const struct sockaddr_un address = { AF_UNIX, CONTROL_SOCKET };
+	int err = directory_ensure(INSIDE_DIR, 0755);
 
-	unlink(CONTROL_SOCKET);
-	listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	if (listener < 0 ||
-	    bind(listener, (const struct sockaddr *)&address, sizeof(address)) < 0 ||
-	    listen(listener, SOMAXCONN) < 0 || chmod(CONTROL_SOCKET, 0666) < 0)
-		return fail_errno("cannot listen on " CONTROL_SOCKET);
+	for (size_t i = 0; !err && i < ARRAY_SIZE(doors); i++)
+		err = open_door(&doors[i]);
+	if (err < 0)
+		return err;
 	retry_timer = timer_new(listen_on);
 	listen_on();
 	return 0;
@@ -177,5 +208,6 @@ int control_open(void)
 
 void control_close(void)
 {
-	unlink(CONTROL_SOCKET);
+	for (size_t i = 0; i < ARRAY_SIZE(doors); i++)
+		unlink(doors[i].address.sun_path);
 }

@@ -1,4 +1,5 @@
-/* The control socket: one request and one response a connection. */
+/* The control socket, and that for processes inside runs: one request and one response a
+ * connection. */
 #pragma once
 
 #include <sys/socket.h>
@@ -7,8 +8,11 @@
 #include "client/client.h"
 
 struct call {
+	struct door *door;
 	int fd;
 	struct ucred peer;
+	uint32_t run; /* that the peer is inside of, or 0 on the control socket */
+	uid_t owner;  /* of that run */
 	Request *request;
 	Response *response; /* it owns all that it holds */
 

@@ -17,6 +17,7 @@ enum {
 };
 
 static uid_t reader;
+static uint32_t only_run; /* for a reader inside it */
 
 static bool owns(uint32_t id)
 {
@@ -40,6 +41,8 @@ static bool is_visible(const struct event *event)
 	/* What the whole host lost may have been anyone's. */
 	if (!id)
 		return event->op == REINS__V1__OP__OP_LOSS;
+	if (only_run)
+		return id == only_run;
 	if (known[place].id != id) {
 		known[place].id = id;
 		known[place].is_visible = owns(id);
@@ -127,6 +130,7 @@ static void feed(void *data)
 
 	prctl(PR_SET_NAME, "reinsd-feed");
 	reader = call->peer.uid;
+	only_run = call->run;
 	err = call->request->kind == REINS__INTERNAL__REQUEST__KIND__CATALOG
 		      ? list_runs(call->request->id, call->response)
 		      : open_cursor(call->request->selection, &cursor);

@@ -8,6 +8,9 @@ enum {
 	MAX_ALL_USERS_RUNS = MAX_RUNS / 4 * 3, /* the rest is kept for root */
 	MAX_USER_CONNECTIONS = 64,
 	MAX_ALL_USERS_CONNECTIONS = 512,
+	/* Of connections from inside runs, which are counted apart, and for root too. */
+	MAX_RUN_CONNECTIONS = 16,
+	MAX_OWNERS_RUNS_CONNECTIONS = 128,
 	MAX_USER_POLICY_COST = 256 << 20, /* of all of one user's live runs */
 	MAX_USER_COMPILER_MEMORY = 2000 << 20,
 	MAX_USER_TEXT = 4096, /* a rule's name or reason, which its events repeat */

@@ -8,6 +8,7 @@
 #include "daemon/denials.h"
 #include "daemon/loop.h"
 #include "daemon/pressure.h"
+#include "daemon/tool_calls.h"
 #include "daemon/translate.h"
 #include "portable.h"
 
@@ -53,6 +54,7 @@ void recorder_note(RunInfo *info, struct event event)
 		return;
 	}
 	event.actor = (struct actor){ .run = info->id, .agent = text_of(info->agent) };
+	tool_calls_see(live ? live->tool_calls : NULL, &event);
 	info->last_seq = journal_append(journal, &event);
 	run_info_count(info, &event);
 	if (live)
@@ -72,6 +74,7 @@ static void record(const struct ring_record *raw)
 	event.seq = journal_next_seq(journal);
 	if (run) {
 		event.actor.agent = run->agent;
+		tool_calls_see(run->tool_calls, &event);
 		run_info_count(run->info, &event);
 		run->unsaved = true;
 	}
@@ -179,7 +182,7 @@ static void note_losses(void)
 	unreported_malformed = 0;
 }
 
-int recorder_flush(void)
+int recorder_catch_up(void)
 {
 	u64 end = ring.data ? ring_produced(&ring) : 0;
 	int err = read_ring(end);
@@ -189,6 +192,13 @@ int recorder_flush(void)
 		usleep(UNFINISHED_WAIT_US);
 		err = read_ring(end);
 	}
+	return err;
+}
+
+int recorder_flush(void)
+{
+	int err = recorder_catch_up();
+
 	if (err < 0)
 		return err;
 	note_losses();

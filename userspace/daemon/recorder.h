@@ -14,6 +14,8 @@ int recorder_retain(struct retention retention);
 
 /* Reads what is ready. Whoever keeps the loop waiting calls this. */
 void recorder_pump(void);
+/* Reads every record so far. */
+int recorder_catch_up(void);
 /* Puts every event so far into the journal's files. */
 int recorder_flush(void);
 /* Flushes, and brings the catalog up to date. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "daemon/tool_calls.h"
 #include "kernel/cgroup.h"
 
 #define MODE(name) REINS__INTERNAL__RUN_INFO__MODE__##name
@@ -64,6 +65,7 @@ void run_remove(struct run *run)
 		if (runs.list[i] == run)
 			runs.list[i] = runs.list[--runs.count];
 	policy_release(run->policy);
+	tool_calls_free(run->tool_calls);
 	message_free(run->state);
 	free(run);
 }

@@ -24,11 +24,12 @@ struct run {
 	u32 slot;
 	u64 cgroup_id;
 	struct text agent;
-	struct changes seen; /* those that its policy has taken in */
-	int watch;	     /* on its cgroup's events, or on an attached one's parent */
-	bool throttled;	     /* frozen until the ring is read */
-	bool unsaved;	     /* the catalog's counts are behind */
-	bool suspect;	     /* it may be over */
+	struct tool_calls *tool_calls; /* NULL until a hook marks one */
+	struct changes seen;	       /* those that its policy has taken in */
+	int watch;		       /* on its cgroup's events, or on an attached one's parent */
+	bool throttled;		       /* frozen until the ring is read */
+	bool unsaved;		       /* the catalog's counts are behind */
+	bool suspect;		       /* it may be over */
 };
 
 struct runs {
