@@ -153,8 +153,6 @@ static void what_this_version_cannot_enforce_does_not_load(void **state)
 	}
 	assert_refused(RULE("deny: request"), "p.yaml:3:11: this version of reins cannot");
 	assert_refused(RULE("deny: query"), "p.yaml:3:11: this version of reins cannot");
-	assert_refused("version: 1\nask_timeout: 5m", "p.yaml:2:1: this version");
-	assert_refused("version: 1\napprover: {}", "p.yaml:2:1: this version");
 	assert_refused("version: 1\ncredentials: []", "p.yaml:2:1: this version");
 }
 

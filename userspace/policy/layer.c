@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/string_list.h"
+#include "policy/approver.h"
 #include "policy/lint.h"
 #include "policy/packs.h"
 #include "policy/pattern.h"
@@ -18,6 +19,8 @@ enum top_key {
 	TOP_VERSION,
 	TOP_MODE,
 	TOP_RULES,
+	TOP_ASK_TIMEOUT,
+	TOP_APPROVER,
 	TOP_COUNT,
 };
 
@@ -44,6 +47,7 @@ struct loader {
 	Layer *layer;
 	struct pattern_total total;
 	size_t includes, lists;
+	struct strings approver_files;
 	struct source stack[MAX_INCLUDE_DEPTH]; /* each includes the next */
 	size_t depth;
 };
@@ -60,6 +64,7 @@ static void loader_free(struct loader *loader)
 {
 	while (loader->depth)
 		source_free(&loader->stack[--loader->depth]);
+	strings_free(&loader->approver_files);
 	layer_free(loader->layer);
 }
 
@@ -161,6 +166,42 @@ static int read_mode(struct loader *loader, const struct source *source, node_t 
 	return 0;
 }
 
+static int read_asking(struct loader *loader, struct source *source, const struct entry *entries)
+{
+	node_t *timeout = entries[TOP_ASK_TIMEOUT].value, *approver = entries[TOP_APPROVER].value;
+	struct approver_reader reader = { &source->document, source->identity,
+					  loader->context->home, loader->warnings,
+					  &loader->approver_files };
+	int err = 0;
+
+	for (enum top_key key = TOP_ASK_TIMEOUT; key <= TOP_APPROVER; key++)
+		if (entries[key].key && source != loader->stack)
+			warnings_add(
+				loader->warnings,
+				"%s:%zu: '%s' has no effect in an included file; move it to %s",
+				source->shown, entries[key].key->start_mark.line + 1,
+				top_words[key], loader->stack->shown);
+	if (source != loader->stack)
+		return 0;
+	if (timeout)
+		err = patience_read(&source->document, timeout, &loader->layer->ask_timeout);
+	return err < 0 || !approver ? err
+				    : approver_read(&reader, approver, &loader->layer->approver);
+}
+
+/* They come last, since a file that the layer has already is not included again. */
+static void note_approver_files(struct loader *loader)
+{
+	Layer *layer = loader->layer;
+
+	for (size_t i = 0; i < loader->approver_files.count; i++) {
+		char *path;
+
+		if (path_resolve("/", loader->approver_files.list[i], note_link, layer, &path) == 0)
+			array_push(layer->files, layer->n_files, path);
+	}
+}
+
 static int read_top(struct loader *loader, struct source *source, struct text content)
 {
 	struct document *document = &source->document;
@@ -177,6 +218,8 @@ static int read_top(struct loader *loader, struct source *source, struct text co
 	err = document_version(document, entries[TOP_VERSION].value);
 	if (!err && entries[TOP_MODE].key)
 		err = read_mode(loader, source, entries[TOP_MODE].value);
+	if (!err)
+		err = read_asking(loader, source, entries);
 	rules = entries[TOP_RULES].value;
 	if (err < 0 || !rules || document_is_null(rules))
 		return err;
@@ -296,6 +339,7 @@ int layer_load(const char *policy, const struct policy_context *context, Layer *
 		err = read_next(&loader);
 	if (err < 0)
 		return err;
+	note_approver_files(&loader);
 	if (warnings)
 		lint_for_launch(loader.layer, warnings);
 	*out = take_ptr(&loader.layer);

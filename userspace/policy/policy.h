@@ -9,6 +9,7 @@
 
 typedef Reins__Internal__Layer Layer;
 typedef Reins__Internal__Rule Rule;
+typedef Reins__Internal__Approver Approver;
 typedef Reins__Internal__Resolver Resolver;
 
 #define LAYER_OWN REINS__INTERNAL__LAYER__KIND__OWN

@@ -1,7 +1,7 @@
 #include "settings/destinations.h"
 
+#include "policy/quantity.h"
 #include "settings/headers.h"
-#include "settings/quantity.h"
 #include "settings/url.h"
 
 enum {

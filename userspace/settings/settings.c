@@ -3,8 +3,8 @@
 #include <arpa/inet.h>
 
 #include "base/file.h"
+#include "policy/quantity.h"
 #include "settings/destinations.h"
-#include "settings/quantity.h"
 #include "settings/url.h"
 
 enum setting {

@@ -1,4 +1,4 @@
-#include "settings/quantity.h"
+#include "policy/quantity.h"
 
 #include <ctype.h>
 
