@@ -97,21 +97,26 @@ picture:
 	@demo/picture $(BUILD) docs/dashboard.svg
 
 LINT_C := $(shell find $(wildcard bpf userspace tests tui vmlinux) -name '*.[ch]' -not -path 'tests/fixtures/*')
-LINT_SHELL = $(shell grep -rlIE '^\#(!/bin/| shellcheck shell=)' $(wildcard .ci demo scripts tests))
+LINT_SHELL = $(shell grep -rlIE '^\#(!/bin/| shellcheck shell=)' $(wildcard .ci demo examples scripts tests))
+LINT_PYTHON = examples/approve-by-model $(wildcard tests/*/*.py)
 TIDY_USER := $(addprefix tidy/,$(filter-out bpf/%,$(filter %.c,$(LINT_C))))
 TIDY_BPF := $(addprefix tidy/,$(BPF_SOURCES))
 
-.PHONY: lint-format lint-shell $(TIDY_USER) $(TIDY_BPF)
+.PHONY: lint-format lint-shell lint-python $(TIDY_USER) $(TIDY_BPF)
 
 lint:
 	@scripts/need lint
-	@$(MAKE) $(IN_PARALLEL) -k -Otarget lint-format lint-shell $(TIDY_USER) $(TIDY_BPF)
+	@$(MAKE) $(IN_PARALLEL) -k -Otarget lint-format lint-shell lint-python $(TIDY_USER) $(TIDY_BPF)
 
 lint-format:
 	@clang-format-19 --dry-run --Werror $(LINT_C)
 
 lint-shell:
 	@shellcheck -x $(LINT_SHELL)
+
+lint-python:
+	@flake8 --max-line-length 100 $(LINT_PYTHON)
+	@mypy --strict --no-error-summary --cache-dir $(BUILD)/mypy $(LINT_PYTHON)
 
 $(TIDY_USER): tidy/%: | $(PROTO_SOURCES)
 	@clang-tidy-19 --quiet $* -- $(C_OPTIONS) -iquote tests -fno-caret-diagnostics
