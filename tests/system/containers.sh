@@ -177,3 +177,20 @@ test_a_run_started_in_another_mount_namespace_keeps_the_host_s_names() {
 		<<<$'read\talias/key\nread\talias/plain'
 	same "$OUT" $'EACCES\nok'
 }
+
+test_a_container_with_the_sockets_folder_can_ask_about_its_run() {
+	local folder mounts=''
+	policy '{name: hidden, deny: read, path: ./key}'
+	make_bundle "${POLICIES[@]}"
+	for folder in /usr /lib /lib64 /scratch/bin /run/reins/inside; do
+		mounts+="{\"destination\": \"$folder\", \"source\": \"$folder\", \"options\": [\"rbind\", \"ro\"]},"
+	done
+	sed -i "s|\"mounts\": \[|&$mounts|" config.json
+	create crun
+	crun start box
+	stop_daemon
+	start_daemon
+	answers EACCES read key
+	answers 'exit 1' exec /scratch/bin/reins why --json read key
+	check "$(<"$LOGS/test")" path=/work/key rule=hidden
+}

@@ -19,11 +19,13 @@ enum {
 	MAX_CALLS = MAX_ALL_USERS_CONNECTIONS + 256, /* more wait in the socket's queue */
 	CALL_SECONDS = 30,
 	RETRY_MS = 100,
+	INSIDE_BACKLOG = 16, /* a run that floods the socket keeps the others waiting for so many */
 };
 
 /* Each has its own queue and its own room, so that the runs cannot keep an operator out. */
 struct door {
 	struct sockaddr_un address;
+	int backlog;
 	int (*admit)(struct call *call, struct call *const *all, size_t count);
 	void (*serve)(struct call *call);
 
@@ -37,8 +39,14 @@ static int admit_operator(struct call *call, struct call *const *calls, size_t c
 static void on_client(void *data, bool is_late);
 
 static struct door doors[] = {
-	{ .address = { AF_UNIX, CONTROL_SOCKET }, .admit = admit_operator, .serve = request_serve },
-	{ .address = { AF_UNIX, INSIDE_SOCKET }, .admit = inside_admit, .serve = inside_serve },
+	{ .address = { AF_UNIX, CONTROL_SOCKET },
+	  .backlog = SOMAXCONN,
+	  .admit = admit_operator,
+	  .serve = request_serve },
+	{ .address = { AF_UNIX, INSIDE_SOCKET },
+	  .backlog = INSIDE_BACKLOG,
+	  .admit = inside_admit,
+	  .serve = inside_serve },
 };
 static struct watch *retry_timer;
 
@@ -188,7 +196,7 @@ static int open_door(struct door *door)
 	unlink(path);
 	if (fd < 0 ||
 	    bind(fd, (const struct sockaddr *)&door->address, sizeof(door->address)) < 0 ||
-	    listen(fd, SOMAXCONN) < 0 || chmod(path, 0666) < 0)
+	    listen(fd, door->backlog) < 0 || chmod(path, 0666) < 0)
 		return fail_errno("cannot listen on %s", path);
 	return 0;
 }
