@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-#include "action.h"
+#include "ask.h"
 #include "syscall.h"
+#include "tally.h"
 
 #ifndef REINS_BUILD_TAG
 #define REINS_BUILD_TAG 0 /* the upgrade test makes a different object with this */
@@ -29,11 +30,12 @@ __noinline int action_claim(u32 run_slot, u32 op)
 {
 	struct claim claim = { .first = 2 * bpf_get_smp_processor_id(), .index = -1 };
 	struct run_slot *run = run_in_slot(run_slot);
+	const struct run_context *context = context_in_slot(run_slot);
 	const struct tables_header *header;
 	struct action *action;
 	u64 policy;
 
-	if (!run)
+	if (!run || !context)
 		return -1;
 	repeat(MAX_ACTIONS, claim_step, &claim);
 	action = action_at(claim.index);
@@ -50,7 +52,13 @@ __noinline int action_claim(u32 run_slot, u32 op)
 	action->has_file_anchors = header && header->has_file_anchors;
 	action->size = 0;
 	action->can_wait = action->silent = action->quiet = false;
+	action->is_sequel = action->is_held = false;
+	action->target = action->particulars = 0;
 	matcher_reset(&action->matcher);
+	situation_reset(&action->matcher.situation, context->labels);
+	action->matcher.situation.run = run->id;
+	action->matcher.situation.run_slot = run_slot;
+	action->record.remark = REMARK_NONE;
 	action->record.actor.run = run->id;
 	action->record.policy = policy >> 32;
 	action->record.op = op;
@@ -116,22 +124,58 @@ static __always_inline bool has_room(const struct run_slot *run, u64 waiting, bo
 	return run->backlog <= BACKLOG_ORDINARY && waiting <= RING_ORDINARY;
 }
 
+/* Returns whether the run got a label that it did not have. */
+__noinline int action_set_labels(struct action *action)
+{
+	struct run_context *context = action ? context_in_slot(action->run_slot) : NULL;
+	struct situation *situation;
+
+	if (!action || !context)
+		return false;
+	situation = &action->matcher.situation;
+	if (situation->carried & ~context->carried)
+		__sync_fetch_and_or(&context->carried, situation->carried);
+	if (!(situation->gain.labels & ~context->labels))
+		return false;
+	situation->gain.labels &= ~__sync_fetch_and_or(&context->labels, situation->gain.labels);
+	action_add_value(action, FIELD_GAIN, &situation->gain);
+	return true;
+}
+
+/* Returns whether the record is urgent for that. */
+static __always_inline bool add_situation(struct action *action)
+{
+	struct situation *situation = &action->matcher.situation;
+
+	if (situation->labels)
+		action_add_value(action, FIELD_LABELS, &situation->labels);
+	if (situation->withheld && !action->record.remark && !action_is_allowed(action)) {
+		action->record.remark = REMARK_WITHHELD;
+		action->record.remark_rule = situation->withheld - 1;
+	}
+	return situation->gain.labels && action_is_allowed(action) && action_set_labels(action);
+}
+
 __noinline int action_record(struct action *action)
 {
 	struct shared *shared = shared_state();
 	const struct decision *decision;
 	u64 size, waiting, wake = BPF_RB_NO_WAKEUP;
 	struct run_slot *run;
+	bool has_gained;
 
-	if (!action || !shared)
-		return 0;
+	if (!action || !shared || shared->build != this_build) {
+		if (action)
+			action->size = 0;
+		return false;
+	}
+	has_gained = add_situation(action);
 	size = sizeof(action->record) + action->size;
 	action->size = 0;
 	run = run_in_slot(action->run_slot);
 	barrier_var(size);
-	if (!run || size > sizeof(action->record) + sizeof(action->fields) ||
-	    shared->build != this_build)
-		return 0;
+	if (!run || size > sizeof(action->record) + sizeof(action->fields))
+		return false;
 
 	decision = &action->matcher.decision;
 	action->record.time = bpf_ktime_get_boot_ns();
@@ -141,18 +185,22 @@ __noinline int action_record(struct action *action)
 
 	waiting = bpf_ringbuf_query(&ring_map, BPF_RB_AVAIL_DATA);
 	/* The daemon may have to act on a refusal. */
-	if (waiting >= shared->wake_at || (decision->verdict && !action->can_wait)) {
+	if (waiting >= shared->wake_at || action->is_held ||
+	    (decision->verdict && !action->can_wait)) {
 		shared->wake_at = ~0ULL;
 		wake = BPF_RB_FORCE_WAKEUP;
 	}
 	/* Where agents wait for room, what gets this far could not wait. */
 	if (!has_room(run, waiting,
-		      decision->verdict | decision->would | shared->wait_on_overflow) ||
-	    bpf_ringbuf_output(&ring_map, &action->record, size, wake) < 0)
+		      decision->verdict | decision->would | has_gained |
+			      shared->wait_on_overflow) ||
+	    bpf_ringbuf_output(&ring_map, &action->record, size, wake) < 0) {
 		__sync_fetch_and_add(&run->lost, 1);
-	else if (waiting > RING_BEHIND)
+		return false;
+	}
+	if (waiting > RING_BEHIND)
 		__sync_fetch_and_add(&run->backlog, size);
-	return 0;
+	return true;
 }
 
 /* With the ring full, stops the process; the daemon continues it, and its call starts again. */
@@ -178,22 +226,36 @@ __noinline int action_hold(struct action *action)
 	return true;
 }
 
+static __always_inline enum outcome settle_and_record(struct action *action)
+{
+	if (action->matcher.decision.verdict == VERDICT_ASK)
+		action_settle(action);
+	if (action->is_held)
+		return OUTCOME_RESTART;
+	if (action_is_allowed(action) ? !action->silent : !action->quiet)
+		action_record(action);
+	if (action_is_allowed(action))
+		return OUTCOME_PROCEED;
+	if (action->matcher.decision.verdict == VERDICT_KILL)
+		bpf_send_signal(SIGKILL);
+	return action->record.refusal == REFUSAL_DIRECTORY_MOVE ? OUTCOME_CROSS_DEVICE
+								: OUTCOME_REFUSE;
+}
+
 __noinline int action_conclude(struct action *action)
 {
 	const struct shared *shared = shared_state();
-	enum outcome outcome = OUTCOME_PROCEED;
+	struct situation *situation;
+	enum outcome outcome;
 
 	if (!action || !shared)
 		return OUTCOME_REFUSE;
-	if (action_is_refused(action))
-		outcome = action->record.refusal == REFUSAL_DIRECTORY_MOVE ? OUTCOME_CROSS_DEVICE
-									   : OUTCOME_REFUSE;
-	if (shared->wait_on_overflow && action_hold(action))
-		outcome = OUTCOME_RESTART;
-	else if (outcome == OUTCOME_PROCEED ? !action->silent : !action->quiet)
-		action_record(action);
-	if (action->matcher.decision.verdict == VERDICT_KILL && outcome != OUTCOME_RESTART)
-		bpf_send_signal(SIGKILL);
+	outcome = shared->wait_on_overflow && action_hold(action) ? OUTCOME_RESTART
+								  : settle_and_record(action);
+	situation = &action->matcher.situation;
+	if (situation->tallies.spent_key ||
+	    (situation->tallies.count && outcome != OUTCOME_PROCEED))
+		tallies_close(situation, outcome == OUTCOME_PROCEED, outcome == OUTCOME_RESTART);
 	action_release(action);
 	return outcome;
 }

@@ -60,7 +60,15 @@ struct arguments {
 	u32 state;
 	u32 room; /* in the record */
 	bool in_word, judged, failed;
+	bool digested, name_digested; /* into action->digest; the second is for the first word */
 	char chunk[CHUNK_SIZE + 8];
+};
+
+/* See SUPPOSE_UNKNOWN. */
+struct survey {
+	struct decision decision;
+	u64 refusing, permitting;
+	u64 labels, carried;
 };
 
 enum {
@@ -74,9 +82,15 @@ struct action {
 	u32 denied; /* as in tables_header */
 	u32 size;   /* of the fields */
 	bool has_file_anchors;
-	bool can_wait; /* its system call can be started again */
-	bool silent;   /* if it is allowed, a later hook records it */
-	bool quiet;    /* a refusal only sends the caller another way, and is no event */
+	bool can_wait;	/* its system call can be started again */
+	bool silent;	/* if it is allowed, a later hook records it */
+	bool quiet;	/* a refusal only sends the caller another way, and is no event */
+	bool is_sequel; /* an earlier hook of the same call has asked about it, and counted it */
+	bool is_held;
+	/* Digests that say what a question is about. Where one is 0, that of all fields is taken.
+	 */
+	u64 target, particulars;
+	u64 digest; /* in the making */
 	struct endpoint endpoint;
 	struct traffic traffic;
 	struct decision kept, source;
@@ -87,6 +101,7 @@ struct action {
 			struct path_text called_as;
 			struct place file, other;
 			struct walk walk;
+			struct survey surveys[2];
 		};
 		struct {
 			struct host host;
@@ -131,9 +146,12 @@ enum outcome {
 
 /* Returns an index of actions_map. If there is none, it has counted a lost event. */
 int action_claim(u32 run_slot, u32 op);
-/* Records the action so far and forgets its fields, for a hook that sees two in one. */
+/*
+ * Records the action so far and forgets its fields, for a hook that sees two in one. If it is
+ * allowed, this sets its labels. Returns whether the record found room.
+ */
 int action_record(struct action *action);
-/* Records, kills if that is the verdict, and releases the action. */
+/* Settles, records, kills if that is the verdict, and releases the action. */
 int action_conclude(struct action *action);
 /* Adds a field, from kernel memory. */
 int action_add(struct action *action, u32 field, u64 address, u32 size);
@@ -142,12 +160,6 @@ int action_add_string(struct action *action, u32 field, u64 address);
 static __always_inline void action_release(struct action *action)
 {
 	__sync_lock_test_and_set(&action->claimed, 0);
-}
-
-/* An atomic read, for the order that it imposes on processors other than x86. */
-static __always_inline u64 sequence_of(u64 *sequence)
-{
-	return __sync_val_compare_and_swap(sequence, 0, 0);
 }
 
 #define action_add_value(action, field, value) \
@@ -176,6 +188,7 @@ static __always_inline struct action *action_begin(int run_slot, enum op op)
 	if (action) {
 		action->record.flags = RECORD_JUDGED;
 		action->can_wait = true;
+		action->matcher.situation.task = bpf_get_current_task_btf()->pid;
 	}
 	return action;
 }
@@ -195,9 +208,21 @@ static __always_inline int action_end(struct action *action)
 	}
 }
 
+/* One that is asked about is neither of these, until action_settle() has found its answer. */
+static __always_inline bool action_is_allowed(const struct action *action)
+{
+	return action->matcher.decision.verdict == VERDICT_ALLOW;
+}
+
 static __always_inline bool action_is_refused(const struct action *action)
 {
-	return action->matcher.decision.verdict != VERDICT_ALLOW;
+	return action->matcher.decision.verdict >= VERDICT_DENY;
+}
+
+static __always_inline void action_mark_sequel(struct action *action)
+{
+	action->is_sequel = true;
+	action->matcher.situation.supposition = SUPPOSE_COUNTED;
 }
 
 /* Refuses on reins' own account, unless a rule already does. */

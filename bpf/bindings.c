@@ -78,7 +78,7 @@ __noinline int binding_write(struct action *action, struct binding *binding)
 	binding->run = action->record.actor.run;
 	binding->run_slot = action->run_slot;
 	binding->address = action->host.address;
-	binding->is_refused = action_is_refused(action);
+	binding->is_refused = !action_is_allowed(action);
 	bpf_probe_read_kernel(binding->names, sizeof(binding->names), action->dns.names.bytes);
 	return 0;
 }

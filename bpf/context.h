@@ -12,7 +12,9 @@ struct run_context {
 	u64 holds;    /* the kernel adds one for each FIELD_HOLD; the daemon takes it off again */
 	u64 began;    /* nanoseconds since 1970 */
 	u64 has_root; /* some process of the run has been root */
-	u64 reserved[3];
+	u32 has_tallies;
+	u32 has_spent; /* some call was held after a limit had no room for it */
+	u64 reserved[2];
 };
 _Static_assert(sizeof(struct run_context) == 64, "run_context is ABI");
 
@@ -30,7 +32,8 @@ struct contexts {
 
 struct gain {
 	u64 labels;
-	u16 rules[MAX_LABELS]; /* that set each, or NO_RULE for one that was carried here */
+	u64 by_rule; /* the rest were carried here */
+	u16 rules[MAX_LABELS];
 };
 
 /*

@@ -5,6 +5,7 @@
  */
 #include "exec.h"
 
+#include "ask.h"
 #include "place.h"
 #include "syscall.h"
 
@@ -70,6 +71,8 @@ static long argument_step(u32 turn, struct arguments_loop *loop)
 	arguments->address += size;
 	if (arguments->index >= arguments->first)
 		record_chunk(action, size);
+	if (arguments->digested && arguments->index + arguments->name_digested > arguments->first)
+		digest_add(action, address_of(arguments->chunk), size);
 	if (arguments->judged && arguments->index > arguments->first)
 		arguments->state = words_feed(action->tables, &action->matcher, arguments->state,
 					      (const struct chunk *)arguments->chunk);
@@ -84,7 +87,8 @@ __noinline int arguments_read(struct action *action, u64 strings, u32 first, boo
 	struct arguments_loop loop = { action };
 	struct field_header *field;
 	struct arguments *arguments;
-	u64 start;
+	const struct task_struct *task = (const void *)bpf_get_current_task();
+	u64 start, cwd = (u64)BPF_CORE_READ(task, fs, pwd.dentry);
 
 	if (!action || !header)
 		return 0;
@@ -94,7 +98,12 @@ __noinline int arguments_read(struct action *action, u64 strings, u32 first, boo
 	arguments->first = first;
 	arguments->room = recorded ? MAX_RECORDED_ARGS : 0;
 	arguments->in_word = arguments->failed = false;
-	arguments->judged = header->word_count;
+	arguments->digested = recorded && header->asked >> RIGHT_EXEC & 1;
+	arguments->judged = header->word_count | arguments->digested;
+	if (arguments->digested) {
+		action->digest = action->target;
+		digest_add(action, address_of(&cwd), sizeof(cwd));
+	}
 	arguments->state = words_begin(action->tables, &action->matcher);
 	start = action->size;
 	barrier_var(start);
@@ -105,6 +114,8 @@ __noinline int arguments_read(struct action *action, u64 strings, u32 first, boo
 	repeat(MAX_ARGUMENT_CHUNKS, argument_step, &loop);
 	if (arguments->failed)
 		action->record.flags |= RECORD_TRUNCATED;
+	if (arguments->digested)
+		action->particulars = action->digest;
 	if (recorded) {
 		field = (struct field_header *)(action->fields + start);
 		field->field = FIELD_ARGV;
@@ -157,12 +168,49 @@ static __always_inline int conclude_exec(struct action *action, const struct lin
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
 
-	if (!action->silent || action_is_refused(action)) {
+	if (!action->silent || !action_is_allowed(action)) {
 		place_find(action, &action->other, task->fs->pwd.dentry, true);
 		place_record(action, &action->other, FIELD_CWD);
 		action_add_string(action, FIELD_CALLED_AS, address_of(exec->filename));
 	}
 	return action_end(action);
+}
+
+/* A question is about the file that was named, whatever interprets it. This is the first field. */
+static __always_inline void record_named_file(struct action *action, const struct place *place,
+					      bool is_script)
+{
+	const struct tables_header *header = table_header(action->tables);
+
+	place_record(action, place, FIELD_PATH);
+	/* An interpreter never sees the first word. */
+	action->arguments.name_digested = !is_script;
+	if (header && header->asked >> RIGHT_EXEC & 1)
+		action->target = digest_of_fields(action);
+}
+
+/* The hooks of one exec count it once between them. */
+static __always_inline void inherit_counts(struct action *action, const struct script *script)
+{
+	struct tallies *tallies = &action->matcher.situation.tallies;
+
+	for (u32 i = 0; i < MAX_TALLIES && script->counted[i]; i++) {
+		tallies->taken[i] = (struct tally_turn){ .key = script->counted[i] };
+		tallies->count = i + 1;
+	}
+}
+
+static __always_inline bool leave_note(const struct action *action, struct script *script)
+{
+	const struct tallies *tallies = &action->matcher.situation.tallies;
+	u64 task = bpf_get_current_task();
+
+	for (u32 i = 0; i < MAX_TALLIES; i++)
+		script->counted[i] = i < tallies->count ? tallies->taken[i].key : 0;
+	if (script->dentry || tallies->count)
+		return bpf_map_update_elem(&scripts_map, &task, script, BPF_ANY) == 0;
+	bpf_map_delete_elem(&scripts_map, &task);
+	return true;
 }
 
 /* The script's file is put only on the way back to user space, so its dentry is still there. */
@@ -175,7 +223,7 @@ static __always_inline void find_script(struct action *action, const struct scri
 	place->is_directory = false;
 	place_locate(action, place);
 	place->directory = (u64)BPF_CORE_READ(dentry, d_parent);
-	place_record(action, place, FIELD_PATH);
+	record_named_file(action, place, true);
 }
 
 __noinline int arguments_of_call(struct action *action, u32 count)
@@ -212,11 +260,8 @@ int BPF_PROG(on_exec, struct linux_binprm *exec)
 	if (slot < 0)
 		return 0;
 	first = address_of(exec->interp) == address_of(exec->filename);
-	script = (struct script){ (u64)exec->file->f_path.dentry, exec->argc };
-	if (first && is_elf(exec))
-		bpf_map_delete_elem(&scripts_map, &task);
-	else if (first && bpf_map_update_elem(&scripts_map, &task, &script, BPF_ANY) < 0)
-		return -EACCES;
+	script = (struct script){ .dentry = is_elf(exec) ? 0 : (u64)exec->file->f_path.dentry,
+				  .argument_count = exec->argc };
 	action = action_begin(slot, OP_EXEC);
 	if (!action)
 		return -EACCES;
@@ -225,14 +270,21 @@ int BPF_PROG(on_exec, struct linux_binprm *exec)
 	known = first ? NULL : bpf_map_lookup_elem(&scripts_map, &task);
 	if (known) {
 		script = *known;
-		find_script(action, &script);
+		inherit_counts(action, &script);
 	}
-	place_record(action, &action->file, known ? FIELD_INTERPRETER : FIELD_PATH);
+	if (known && script.dentry) {
+		find_script(action, &script);
+		place_record(action, &action->file, FIELD_INTERPRETER);
+	} else {
+		record_named_file(action, &action->file, script.dentry);
+	}
 	arguments_of_call(action, script.argument_count);
 	if (!first)
 		arguments_add_script(action, address_of(exec->filename));
 	program_judge(action, &action->file, address_of(exec->interp));
-	if (first && action_is_refused(action))
+	if ((first || known) && !leave_note(action, &script))
+		action_refuse(action, REFUSAL_UNJUDGEABLE);
+	if (first && !action_is_allowed(action))
 		action_add_value(action, FIELD_FILE_START, &exec->buf);
 	return conclude_exec(action, exec);
 }
@@ -254,7 +306,7 @@ int BPF_PROG(on_new_image, struct linux_binprm *exec)
 {
 	int slot = current_slot();
 	u64 task = bpf_get_current_task();
-	const struct script *script;
+	const struct script *note, *script;
 	struct action *action;
 
 	if (slot < 0)
@@ -267,21 +319,28 @@ int BPF_PROG(on_new_image, struct linux_binprm *exec)
 	action->can_wait = false;
 	action->arguments.vector = 0;
 	action->arguments.count = exec->argc;
-	script = bpf_map_lookup_elem(&scripts_map, &task);
+	note = bpf_map_lookup_elem(&scripts_map, &task);
+	if (note)
+		inherit_counts(action, note);
+	script = note && note->dentry ? note : NULL;
 	if (script) {
 		find_script(action, script);
 		arguments_read(action, exec->p, exec->argc - script->argument_count, true);
 		program_judge(action, &action->other, address_of(exec->filename));
 	}
 	place_find(action, &action->file, exec->file->f_path.dentry, false);
-	place_record(action, &action->file, script ? FIELD_INTERPRETER : FIELD_PATH);
+	if (script)
+		place_record(action, &action->file, FIELD_INTERPRETER);
+	else
+		record_named_file(action, &action->file, false);
 	arguments_read(action, exec->p, 0, !script);
 	program_judge(action, &action->file, address_of(exec->interp));
 	program_publish(action);
-	if (script)
+	if (note)
 		bpf_map_delete_elem(&scripts_map, &task);
 	if (action->arguments.failed && action->arguments.judged)
 		action_give_up(action, 1 << RIGHT_EXEC);
+	action_settle(action);
 	if (action_is_refused(action))
 		action->matcher.decision.verdict = VERDICT_KILL;
 	conclude_exec(action, exec);

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
-/* What the hooks of one exec tell each other, when its file needs an interpreter. */
+/* What the hooks of one exec tell each other, when its file needs an interpreter or a limit counts
+ * it. */
 #pragma once
 
 #include "maps.h"
 
 struct script {
-	u64 dentry;
-	u64 argument_count; /* as the caller gave them */
+	u64 dentry;		  /* 0 if the file needs no interpreter */
+	u64 argument_count;	  /* as the caller gave them */
+	u32 counted[MAX_TALLIES]; /* the keys of limits */
 };
 
 /* By the task's address. An exec that fails leaves its entry until the next, or the task's exit. */

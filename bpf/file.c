@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Opening, making, changing and removing one file. */
+#include "ask.h"
 #include "guard.h"
 #include "place.h"
 #include "syscall.h"
@@ -18,12 +19,14 @@ static __always_inline struct action *begin_on(int slot, enum op op, const struc
 }
 
 static __always_inline int govern(int slot, enum op op, const struct dentry *dentry,
-				  bool is_directory)
+				  bool is_directory, bool is_sequel)
 {
 	struct action *action = begin_on(slot, op, dentry, is_directory);
 
 	if (!action)
 		return -EACCES;
+	if (is_sequel)
+		action_mark_sequel(action);
 	guard_change(action, dentry);
 	place_judge(action, &action->file, op == OP_DELETE ? RIGHT_DELETE : RIGHT_WRITE);
 	return action_end(action);
@@ -73,7 +76,9 @@ int BPF_PROG(on_open, struct file *file)
 	/* The creation was allowed when it was not yet known whether the file existed. */
 	if (file->f_mode & FMODE_CREATED) {
 		action->can_wait = false;
+		action_mark_sequel(action);
 		place_judge(action, &action->file, RIGHT_WRITE);
+		action_settle(action);
 		action_record(action);
 		matcher_reset(&action->matcher);
 		place_record(action, &action->file, FIELD_PATH);
@@ -114,19 +119,30 @@ __noinline int judge_opening(struct action *action)
 /* Binding a Unix socket makes its file, so that is when listening is judged. */
 __noinline int judge_binding(struct action *action)
 {
+	struct decision *decision;
+
 	if (!action || action_is_refused(action))
 		return 0;
-	action->kept = action->matcher.decision;
-	matcher_reset(&action->matcher);
+	decision = &action->matcher.decision;
+	action->kept = *decision;
+	/* One question covers both. */
+	if (action_is_allowed(action))
+		*decision = decision_none();
 	place_judge(action, &action->file, RIGHT_LISTEN);
-	if (!action_is_refused(action)) {
-		action->source = action->matcher.decision;
-		action->matcher.decision = action->kept;
-		action->can_wait = false;
-		action_record(action);
-		action->matcher.decision = action->source;
-		place_record(action, &action->file, FIELD_PATH);
-	}
+	action->record.op = OP_LISTEN;
+	action->record.flags |= RECORD_UNIX;
+	action_settle(action);
+	if (!action_is_allowed(action))
+		return 0;
+	action->source = *decision;
+	*decision = action->kept;
+	decision->verdict = VERDICT_ALLOW;
+	action->can_wait = false;
+	action->record.op = OP_CREATE;
+	action->record.flags &= ~RECORD_UNIX;
+	action_record(action);
+	*decision = action->source;
+	place_record(action, &action->file, FIELD_PATH);
 	action->record.op = OP_LISTEN;
 	action->record.flags |= RECORD_UNIX;
 	return 0;
@@ -156,7 +172,7 @@ int BPF_PROG(on_mkdir, const struct path *directory, struct dentry *dentry)
 {
 	int slot = current_slot();
 
-	return slot < 0 ? 0 : govern(slot, OP_MKDIR, dentry, true);
+	return slot < 0 ? 0 : govern(slot, OP_MKDIR, dentry, true, false);
 }
 
 SEC("lsm/path_symlink")
@@ -180,7 +196,7 @@ int BPF_PROG(on_unlink, const struct path *directory, struct dentry *dentry)
 {
 	int slot = current_slot();
 
-	return slot < 0 ? 0 : govern(slot, OP_DELETE, dentry, false);
+	return slot < 0 ? 0 : govern(slot, OP_DELETE, dentry, false, false);
 }
 
 SEC("lsm/path_rmdir")
@@ -188,7 +204,7 @@ int BPF_PROG(on_rmdir, const struct path *directory, struct dentry *dentry)
 {
 	int slot = current_slot();
 
-	return slot < 0 ? 0 : govern(slot, OP_DELETE, dentry, true);
+	return slot < 0 ? 0 : govern(slot, OP_DELETE, dentry, true, false);
 }
 
 /*
@@ -203,50 +219,62 @@ static __always_inline bool is_overlay_at_work(void)
 	       !(task->flags & PF_IO_WORKER);
 }
 
-static __always_inline int govern_attributes(enum op op, const struct dentry *dentry)
+static __always_inline int govern_change(enum op op, const struct dentry *dentry, bool is_sequel)
 {
 	int slot = current_slot();
 
 	if (slot < 0 || is_pseudo(dentry) || is_overlay_at_work())
 		return 0;
-	return govern(slot, op, dentry, file_type(dentry) == S_IFDIR);
+	return govern(slot, op, dentry, file_type(dentry) == S_IFDIR, is_sequel);
+}
+
+/* The truncation of O_TRUNC follows its open. */
+static __always_inline int govern_setattr(const struct dentry *dentry, u32 changed)
+{
+	return govern_change(changed & ATTR_SIZE ? OP_TRUNCATE : OP_SETATTR, dentry,
+			     changed & ATTR_OPEN);
+}
+
+static __always_inline int govern_attributes(const struct dentry *dentry)
+{
+	return govern_change(OP_SETATTR, dentry, false);
 }
 
 SEC("lsm/inode_setattr")
 int BPF_PROG(on_setattr_2, struct dentry *dentry, struct iattr *change)
 {
-	return govern_attributes(change->ia_valid & ATTR_SIZE ? OP_TRUNCATE : OP_SETATTR, dentry);
+	return govern_setattr(dentry, change->ia_valid);
 }
 
 SEC("lsm/inode_setattr")
 int BPF_PROG(on_setattr_3, void *idmap, struct dentry *dentry, struct iattr *change)
 {
-	return govern_attributes(change->ia_valid & ATTR_SIZE ? OP_TRUNCATE : OP_SETATTR, dentry);
+	return govern_setattr(dentry, change->ia_valid);
 }
 
 SEC("lsm/inode_setxattr")
 int BPF_PROG(on_setxattr, void *idmap, struct dentry *dentry)
 {
-	return govern_attributes(OP_SETATTR, dentry);
+	return govern_attributes(dentry);
 }
 
 SEC("lsm/inode_removexattr")
 int BPF_PROG(on_removexattr, void *idmap, struct dentry *dentry)
 {
-	return govern_attributes(OP_SETATTR, dentry);
+	return govern_attributes(dentry);
 }
 
 /* Before Linux 6.2, an ACL is changed as an extended attribute. */
 SEC("?lsm/inode_set_acl")
 int BPF_PROG(on_set_acl, void *idmap, struct dentry *dentry)
 {
-	return govern_attributes(OP_SETATTR, dentry);
+	return govern_attributes(dentry);
 }
 
 SEC("?lsm/inode_remove_acl")
 int BPF_PROG(on_remove_acl, void *idmap, struct dentry *dentry)
 {
-	return govern_attributes(OP_SETATTR, dentry);
+	return govern_attributes(dentry);
 }
 
 /* chattr needs only a descriptor that is open for reading. */
@@ -257,7 +285,7 @@ static __always_inline int govern_ioctl(const struct file *file, u32 request)
 	if (request != FS_IOC_SETFLAGS && request != FS_IOC32_SETFLAGS &&
 	    request != FS_IOC_FSSETXATTR)
 		return 0;
-	return govern_attributes(OP_SETATTR, file->f_path.dentry);
+	return govern_attributes(file->f_path.dentry);
 }
 
 SEC("lsm/file_ioctl")

@@ -91,7 +91,7 @@ static long add_suffix(u32 turn, struct host_loop *loop)
 	struct host *host = loop->host;
 	char byte = host_name_byte(host, loop->offset - 1 - turn);
 
-	host->key = host_key_add(host->key, (u8)byte);
+	host->key = digest_mix(host->key, (u8)byte);
 	if (byte == '.')
 		position_add(&host->position, (u32)host_find(loop->tables, host, host->key));
 	return LOOP_CONTINUE;

@@ -26,28 +26,23 @@ enum host_key {
 	HOST_KEY_KNOWN,
 };
 
-static inline u64 host_key_add(u64 key, u64 value)
-{
-	return hash_mix(hash_mix(key, value), 0);
-}
-
 static inline u64 host_key_start(u64 seed, enum host_key kind)
 {
-	return host_key_add(seed, kind);
+	return digest_mix(seed, kind);
 }
 
 /* Of the first `length` bits of an address. */
 static inline u64 host_key_of_block(u64 seed, enum host_key kind, const struct address *address,
 				    u32 length)
 {
-	u64 key = host_key_add(host_key_start(seed, kind), length), halves[2];
+	u64 key = digest_mix(host_key_start(seed, kind), length), halves[2];
 
 	__builtin_memcpy(halves, address->bytes, sizeof(halves));
 	for (u32 i = 0; i < 2; i++) {
 		u32 kept = length > 64 * i ? length - 64 * i : 0;
 		u64 mask = kept >= 64 ? ~0ULL : ~(~0ULL >> kept);
 
-		key = host_key_add(key, __builtin_bswap64(halves[i]) & mask);
+		key = digest_mix(key, __builtin_bswap64(halves[i]) & mask);
 	}
 	return key;
 }

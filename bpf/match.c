@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "portable.h"
+#include "tally.h"
 
 enum {
 	/* A short inner loop is quick to run, and the outer one is verified only once. */
@@ -104,17 +105,21 @@ __noinline int position_add(struct position *position, u32 list)
 	return 0;
 }
 
+static __always_inline int position_at(tables_ref tables, struct position *position, u32 start)
+{
+	*position = (struct position){ .state = start };
+	return position_add(position, state_info(tables, start, LABEL_DIRECTORY));
+}
+
 __noinline int position_at_root(tables_ref tables, struct position *position)
 {
 	const struct tables_header *header = table_header(tables);
 
 	if (!position)
 		return 0;
-	*position = (struct position){ .overflowed = !header };
-	if (!header)
-		return 0;
-	position->state = header->path_start;
-	return position_add(position, state_info(tables, position->state, LABEL_DIRECTORY));
+	position_at(tables, position, header ? header->path_start : 0);
+	position->overflowed = !header;
+	return 0;
 }
 
 __noinline int position_enter(tables_ref tables, struct position *position,
@@ -182,17 +187,62 @@ __noinline int position_descend(tables_ref tables, struct position *position,
 	return 0;
 }
 
+/* An unknown folder stands in for the start of a relative name. */
+static __always_inline int descend_by_call(tables_ref tables, struct position *position,
+					   const struct path_text *name)
+{
+	if (name->bytes[0] != '/')
+		position->state =
+			state_after(tables, state_after(tables, position->state, '/'), 0xff);
+	return position_descend(tables, position, name, 0, false);
+}
+
 __noinline int position_of_call(tables_ref tables, struct position *position,
 				const struct path_text *name)
 {
 	if (!position || !name)
 		return 0;
 	position_at_root(tables, position);
-	/* An unknown folder stands in for the start of a relative name. */
-	if (name->bytes[0] != '/')
-		position->state =
-			state_after(tables, state_after(tables, position->state, '/'), 0xff);
-	return position_descend(tables, position, name, 0, false);
+	return descend_by_call(tables, position, name);
+}
+
+struct tools_loop {
+	tables_ref tables;
+	u32 list;
+	struct tool_search *search;
+};
+
+static long mark_tool(u32 turn, struct tools_loop *loop)
+{
+	u32 tool = table_word(loop->tables, loop->list + turn);
+
+	if (tool == LIST_END)
+		return LOOP_STOP;
+	loop->search->found |= 1ULL << tool % MAX_TOOLS;
+	return LOOP_CONTINUE;
+}
+
+VERIFIED_ONCE int tools_mark(tables_ref tables, struct tool_search *search, u32 list)
+{
+	struct tools_loop loop = { tables, list, search };
+
+	if (search)
+		repeat(MAX_TOOLS, mark_tool, &loop);
+	return 0;
+}
+
+__noinline int tools_find(tables_ref tables, struct tool_search *search,
+			  const struct path_text *name)
+{
+	const struct tables_header *header = table_header(tables);
+
+	if (!search || !name || !header)
+		return 0;
+	position_at(tables, &search->position, header->tool_start);
+	descend_by_call(tables, &search->position, name);
+	for (unsigned i = 0; i < MAX_COVERS && i < *(volatile u16 *)&search->position.count; i++)
+		tools_mark(tables, search, search->position.lists[i]);
+	return 0;
 }
 
 __noinline int position_as_file(tables_ref tables, struct position *position)
@@ -306,8 +356,8 @@ static long find_port(u32 turn, struct list_loop *loop)
 	return loop->matcher->found ? LOOP_STOP : LOOP_CONTINUE;
 }
 
-VERIFIED_ONCE int conditions_hold(tables_ref tables, struct matcher *matcher,
-				  const struct table_rule *rule)
+VERIFIED_ONCE int details_fit(tables_ref tables, struct matcher *matcher,
+			      const struct table_rule *rule)
 {
 	struct list_loop loop = { .tables = tables, .matcher = matcher };
 
@@ -442,6 +492,24 @@ __noinline int rule_is_in_first_layer(tables_ref tables, u32 index)
 	return first && index < first->next_layer;
 }
 
+__noinline int rule_key(tables_ref tables, u32 index)
+{
+	const struct table_rule *rule = index == NO_RULE ? NULL : rule_at(tables, index);
+
+	return rule ? (int)rule->key : 0;
+}
+
+static __always_inline bool rule_fits(tables_ref tables, struct matcher *matcher,
+				      const struct table_rule *rule, u32 index)
+{
+	if (rule->ports | rule->words && !details_fit(tables, matcher, rule))
+		return false;
+	if (!rule_is_conditional(rule))
+		return true;
+	return situation_fits(&matcher->situation, rule, index, matcher->any_port) &&
+	       (!rule->limit || matcher->any_port || limit_admits(&matcher->situation, rule));
+}
+
 static inline void keep_stricter(u8 *verdict, u16 *index, const struct table_rule *rule, u32 which)
 {
 	if (rule->verdict > *verdict || (rule->verdict == *verdict && *index == NO_RULE)) {
@@ -472,10 +540,20 @@ static long judge_step(u32 turn, struct merge *merge)
 		return LOOP_CONTINUE;
 	}
 	rule = rule_at(merge->tables, index);
-	if (!rule || (rule->verdict == VERDICT_ALLOW && (called_as || matcher->unplaced)))
+	if (!rule ||
+	    (rule->verdict == VERDICT_ALLOW && !rule->label && (called_as || matcher->unplaced)))
 		return LOOP_CONTINUE;
-	if (!rule->firm && !conditions_hold(merge->tables, matcher, rule))
+	if (!rule->firm && !rule_fits(merge->tables, matcher, rule, index))
 		return LOOP_CONTINUE;
+	if (rule->label) {
+		if (!matcher->any_port)
+			situation_gain(&matcher->situation, rule, index);
+		return LOOP_CONTINUE;
+	}
+	if (rule->verdict == VERDICT_ASK && !rule->audit) {
+		decision_note_asking(decision, rule->next_layer);
+		matcher->situation.asked_rights |= 1U << matcher->right % 8;
+	}
 	if (rule->audit)
 		keep_stricter(&decision->would, &decision->would_rule, rule, index);
 	else
@@ -514,7 +592,7 @@ static long outlook_step(u32 turn, struct merge *merge)
 	candidate = matcher->lowest;
 	index = candidate >> CANDIDATE_RULE_SHIFT;
 	rule = still_open(matcher, candidate) ? rule_at(merge->tables, index) : NULL;
-	if (!rule || rule->audit)
+	if (!rule || (rule->audit && !rule->label))
 		return LOOP_CONTINUE;
 	if (!rule->firm) {
 		matcher->skipped = index;

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "tables.h"
+#include "situation.h"
 
 #ifdef __bpf__
 typedef u32 tables_ref; /* a slot of the `tables` map */
@@ -21,6 +21,7 @@ typedef const struct tables *tables_ref;
 
 enum {
 	NO_RULE = 0xffff,
+	SEVERAL_LAYERS = 0xffff,
 	CHUNK_SIZE = MAX_NAME + 1,
 };
 
@@ -53,7 +54,7 @@ struct decision {
 	u8 would;   /* the strictest of the audited layers */
 	u16 rule;
 	u16 would_rule;
-	u16 padding;
+	u16 asking_layer; /* its next_layer, 0 for none, or SEVERAL_LAYERS */
 };
 
 /* IPv4 is in its mapped form. */
@@ -65,12 +66,13 @@ struct matcher {
 	/* The question, beside its right and target. */
 	u16 port;
 	bool unplaced;		   /* the target's name proves nothing: only denials match it */
-	bool any_port;		   /* in place of `port`: would some port be allowed? */
+	bool any_port;		   /* in place of `port`: would some port and program be allowed? */
 	struct position called_as; /* a second name, which only denials match; count 0 for none */
 	bool has_words;		   /* without, no rule with `args` matches */
 	u64 words[MAX_WORD_PATTERNS / 64];
 
 	struct decision decision;
+	struct situation situation;
 
 	/* Private. */
 	u32 cursors[2 * MAX_COVERS];
@@ -94,7 +96,14 @@ static inline u16 decision_rule(const struct decision *decision)
 	return audited ? decision->would_rule : decision->rule;
 }
 
-/* Starts a new question: no port, second name, arguments or decision. */
+static inline void decision_note_asking(struct decision *decision, u16 layer)
+{
+	bool is_alone = !decision->asking_layer || decision->asking_layer == layer;
+
+	decision->asking_layer = is_alone ? layer : SEVERAL_LAYERS;
+}
+
+/* Starts a new question in the same situation: no port, second name, arguments or decision. */
 static inline void matcher_reset(struct matcher *matcher)
 {
 	matcher->port = 0;
@@ -113,6 +122,14 @@ int position_descend(tables_ref tables, struct position *position, const struct 
 		     u32 offset, bool is_directory);
 /* The position of a program's name as it was given to exec, relative or not. */
 int position_of_call(tables_ref tables, struct position *position, const struct path_text *name);
+/* The tools that a program's name, relative or not, stands for. */
+struct tool_search {
+	u64 found;
+	struct position position; /* if it has overflowed, some may be missing */
+};
+
+/* Adds to search->found. */
+int tools_find(tables_ref tables, struct tool_search *search, const struct path_text *name);
 /* Adds the rules that would match if a file stood where this directory does. */
 int position_as_file(tables_ref tables, struct position *position);
 /* The name has no NUL before its end. */
@@ -130,6 +147,7 @@ int words_feed(tables_ref tables, struct matcher *matcher, u32 state, const stru
 /* Judges one right on one name, and keeps the result in matcher->decision if it is stricter. */
 int judge(tables_ref tables, struct matcher *matcher, const struct position *target, u32 right);
 int rule_is_quiet(tables_ref tables, u32 index);
+int rule_key(tables_ref tables, u32 index);
 int rule_is_in_first_layer(tables_ref tables, u32 index);
 /* Do two directories give the same verdicts to everything beneath them? */
 int same_beneath(tables_ref tables, struct matcher *matcher, const struct position *one,

@@ -5,34 +5,95 @@
 /* Keeps a refusal of the first name that the second would not have. */
 static __always_inline void keep_if_shed(u8 *verdict, u16 *rule, u8 before, u16 its_rule, u8 after)
 {
-	if (before > after && after < VERDICT_DENY && *verdict == VERDICT_ALLOW) {
-		*verdict = VERDICT_DENY;
+	u8 kept = before == VERDICT_ASK ? VERDICT_ASK : VERDICT_DENY;
+
+	if (before > after && after < VERDICT_DENY && *verdict < kept) {
+		*verdict = kept;
 		*rule = its_rule;
 	}
+}
+
+/* What the rules say of one name, whatever the run's labels, the program and the limits. */
+__noinline int survey(struct action *action, const struct place *place, u32 right,
+		      struct survey *out)
+{
+	struct situation *situation;
+	u64 labels, by_rule, carried;
+
+	if (!action || !out)
+		return 0;
+	situation = &action->matcher.situation;
+	labels = situation->gain.labels;
+	by_rule = situation->gain.by_rule;
+	carried = situation->carried;
+	action->matcher.decision = decision_none();
+	situation->supposition = SUPPOSE_UNKNOWN;
+	situation->refusing = situation->permitting = situation->gain.labels = 0;
+	place_judge(action, place, right);
+	*out = (struct survey){ action->matcher.decision, situation->refusing,
+				situation->permitting, situation->gain.labels, situation->carried };
+	situation->supposition = SUPPOSE_NOTHING;
+	situation->gain.labels = labels;
+	situation->gain.by_rule = by_rule;
+	situation->carried = carried;
+	return 0;
+}
+
+/* A rule with conditions that holds the file back, or would set it free, under one name only. */
+static __always_inline void keep_if_conditional(struct action *action, const struct survey *before,
+						const struct survey *after)
+{
+	u64 shed = after->decision.verdict < VERDICT_DENY ? before->refusing & ~after->refusing : 0;
+	const u16 *noted = action->matcher.situation.noted;
+
+	if (!shed && before->decision.verdict | before->refusing)
+		shed = after->permitting & ~before->permitting;
+	if (!shed || action->kept.verdict >= VERDICT_DENY)
+		return;
+	action->kept.verdict = VERDICT_DENY;
+	action->kept.rule =
+		before->decision.verdict && !(shed & before->refusing)
+			? before->decision.rule
+			: noted[__builtin_ctzll(shed & before->refusing ?: before->refusing) % 64];
+}
+
+/* To move a file out of the reach of a label's rule sets that label, as a copy would. */
+static __always_inline void keep_labels(struct situation *situation, const struct survey *before,
+					const struct survey *after)
+{
+	u64 shed = before->labels & ~after->labels;
+
+	situation->gain.labels |= shed;
+	situation->gain.by_rule |= shed;
+	situation->carried |= shed & before->carried;
 }
 
 __noinline int judge_gain(struct action *action, const struct place *from, const struct place *to,
 			  u32 right)
 {
-	struct decision *decision;
+	struct survey *before, *after;
+	struct decision *kept;
 
-	if (!action)
+	if (!action || action_is_refused(action))
 		return 0;
-	decision = &action->matcher.decision;
-	if (action_is_refused(action))
-		return 0;
-	action->kept = *decision;
-	*decision = decision_none();
-	place_judge(action, from, right);
-	action->source = *decision;
-	*decision = decision_none();
-	if (action->source.verdict | action->source.would)
-		place_judge(action, to, right);
-	keep_if_shed(&action->kept.verdict, &action->kept.rule, action->source.verdict,
-		     action->source.rule, decision->verdict);
-	keep_if_shed(&action->kept.would, &action->kept.would_rule, action->source.would,
-		     action->source.would_rule, decision->would);
-	*decision = action->kept;
+	before = &action->surveys[0];
+	after = &action->surveys[1];
+	kept = &action->kept;
+	*kept = action->matcher.decision;
+	survey(action, from, right, before);
+	if (before->decision.verdict | before->decision.would | before->refusing | before->labels) {
+		survey(action, to, right, after);
+		keep_if_shed(&kept->verdict, &kept->rule, before->decision.verdict,
+			     before->decision.rule, after->decision.verdict);
+		keep_if_shed(&kept->would, &kept->would_rule, before->decision.would,
+			     before->decision.would_rule, after->decision.would);
+		keep_if_conditional(action, before, after);
+		keep_labels(&action->matcher.situation, before, after);
+		if (before->decision.verdict == VERDICT_ASK &&
+		    after->decision.verdict == VERDICT_ALLOW)
+			decision_note_asking(kept, before->decision.asking_layer);
+	}
+	action->matcher.decision = *kept;
 	return 0;
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Reaching out and listening, by address and port. */
+#include "ask.h"
 #include "bindings.h"
 #include "connection.h"
 #include "guard.h"
@@ -148,6 +149,24 @@ static __always_inline void follow_client(struct action *action, struct sock *sk
 	}
 }
 
+/* A standing approval is for a name, or else an address, and a port. */
+__noinline int endpoint_settle(struct action *action)
+{
+	long size;
+
+	if (!action || action->matcher.decision.verdict != VERDICT_ASK)
+		return 0;
+	size = bpf_probe_read_kernel_str(action->dns.names.bytes, CHUNK_SIZE,
+					 action->host.names.bytes);
+	digest_start(action);
+	digest_add(action, address_of(&action->endpoint.port), sizeof(action->endpoint.port));
+	digest_add(action, address_of(action->host.names.bytes), size);
+	if (size <= 1)
+		digest_add(action, address_of(&action->endpoint.address), sizeof(struct address));
+	action->target = action->digest;
+	return action_settle(action);
+}
+
 static __always_inline int govern_reach(int slot, struct sock *sk, const void *name, u32 family,
 					int size, bool sends)
 {
@@ -172,7 +191,8 @@ static __always_inline int govern_reach(int slot, struct sock *sk, const void *n
 	/* getaddrinfo() does this to each address that it found, to learn the route. */
 	action->quiet =
 		!sends && action->endpoint.protocol == PROTOCOL_UDP && !action->endpoint.port;
-	if (action->endpoint.protocol == PROTOCOL_TCP && !action_is_refused(action))
+	endpoint_settle(action);
+	if (action->endpoint.protocol == PROTOCOL_TCP && action_is_allowed(action))
 		follow_client(action, sk);
 	return action_end(action);
 }

@@ -50,8 +50,7 @@ static inline long stop_if(u64 condition)
 }
 
 /* The structure of `size` bytes at a word offset, or NULL. */
-static inline __attribute__((always_inline)) const void *table_at(tables_ref tables, u32 offset,
-								  size_t size)
+static __always_inline const void *table_at(tables_ref tables, u32 offset, size_t size)
 {
 	const u32 *page = table_page(tables, offset / PAGE_WORDS);
 	u64 index = offset % PAGE_WORDS;
@@ -64,8 +63,7 @@ static inline __attribute__((always_inline)) const void *table_at(tables_ref tab
 	return page + index;
 }
 
-static inline __attribute__((always_inline)) const struct tables_header *
-table_header(tables_ref tables)
+static __always_inline const struct tables_header *table_header(tables_ref tables)
 {
 	return (const struct tables_header *)table_page(tables, 0);
 }
@@ -81,4 +79,10 @@ static inline u64 hash_mix(u64 hash, u64 value)
 {
 	hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
 	return hash ^ hash >> 29;
+}
+
+/* Two rounds, so that without the seed no chosen difference can be cancelled by the next value. */
+static inline u64 digest_mix(u64 digest, u64 value)
+{
+	return hash_mix(hash_mix(digest, value), 0);
 }

@@ -24,11 +24,14 @@ SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_exit, struct task_struct *task)
 {
 	const struct signal_struct *group = task->signal;
+	struct contexts *contexts = all_contexts();
 	u64 key = bpf_get_current_task();
 	int slot = current_slot();
 	struct action *action;
 	u32 status;
 
+	if (contexts && contexts->answerer == (u32)task->pid)
+		contexts->answerer = 0;
 	if (slot < 0)
 		return 0;
 	bpf_map_delete_elem(&scripts_map, &key);

@@ -35,6 +35,30 @@ static __always_inline struct run_slot *run_in_slot(u64 slot)
 	return &shared->runs[slot];
 }
 
+static __always_inline struct contexts *all_contexts(void)
+{
+	u32 only = 0;
+
+	return bpf_map_lookup_elem(&contexts_map, &only);
+}
+
+static __always_inline struct run_context *context_in_slot(u64 slot)
+{
+	struct contexts *contexts = all_contexts();
+
+	barrier_var(slot);
+	if (!contexts || slot >= MAX_RUNS)
+		return NULL;
+	barrier_var(contexts);
+	return &contexts->runs[slot];
+}
+
+/* An atomic read, for the order that it imposes on processors other than x86. */
+static __always_inline u64 sequence_of(u64 *sequence)
+{
+	return __sync_val_compare_and_swap(sequence, 0, 0);
+}
+
 /* The slot of the run that the current task is in, at any depth, or a negative number. */
 int current_slot(void);
 int task_slot(u64 task);

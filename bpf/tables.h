@@ -56,7 +56,18 @@ struct tables_header {
 	u32 resolvers; /* resolver_count addresses, in one page */
 	u32 resolver_count;
 	u32 resolver_netns; /* the inode of the network namespace in which they are meant */
-	u32 padding;
+	u32 tool_start; /* reads a program's path, as path_start does; 0 with no `by` or `under` */
+	u64 granted_tools; /* bit per tool that some `allow` names */
+	u32 asked;	   /* bit per right that some enforced rule asks about */
+	u32 has_labels;	   /* some rule sets a label, or turns on one */
+};
+
+/* The window of a limit. */
+enum limit_period {
+	PERIOD_SECOND,
+	PERIOD_MINUTE,
+	PERIOD_HOUR,
+	PERIOD_DAY,
 };
 
 struct table_rule {
@@ -65,9 +76,10 @@ struct table_rule {
 	u8 firm;	/* no `except` and no condition: where it matches, it decides */
 	u8 quiet;	/* its refusal only sends the caller another way, and is no event */
 	u16 next_layer; /* the index of the first rule after its layer */
-	u16 conditions; /* 0; reserved for labels, programs and limits */
-	u32 ports;	/* a list of low << 16 | (high - low), any of which must hold the port */
-	u32 words;	/* a list of `args` patterns, all of which must be seen */
+	u8 period;
+	u8 carries; /* the label that it sets */
+	u32 ports;  /* a list of low << 16 | (high - low), any of which must hold the port */
+	u32 words;  /* a list of `args` patterns, all of which must be seen */
 	/*
 	 * Per file right, how many later rules of the layer have another verdict, and how many of
 	 * those have a pattern that matches at any depth. Two firm rules that agree in these and in
@@ -75,10 +87,21 @@ struct table_rule {
 	 */
 	u16 overrides[FILE_RIGHTS];
 	u16 floating_overrides[FILE_RIGHTS];
-	u32 floats; /* one of its targets matches at any depth */
-	u32 padding[6];
+	u8 floats; /* one of its targets matches at any depth */
+	/* These three are a number plus one, or 0 for none. */
+	u8 by, under;
+	u8 label;	  /* with one, it decides nothing; such rules come first in their layer */
+	u64 when, unless; /* sets of labels */
+	u32 limit;
+	u32 key; /* a digest of what it says, by which counts and approvals outlast a reload */
 };
 _Static_assert(sizeof(struct table_rule) == 64, "table_rule is ABI");
+
+/* Does it turn on more than the action itself? */
+static inline bool rule_is_conditional(const struct table_rule *rule)
+{
+	return rule->when | rule->unless | rule->by | rule->under | rule->limit;
+}
 
 /*
  * The automata are packed by row displacement. A state is an offset, and its cell for a label is
@@ -119,7 +142,7 @@ static inline u32 cell_value(u32 cell)
 #define LIST_END 0xffffffffU
 
 /*
- * A list of the word automaton holds pattern numbers. The other two hold candidates, in ascending
+ * A list of the word or the tool automaton holds numbers. The others hold candidates, in ascending
  * order: a rule, whether its target or its `except` matched, and a bit per right.
  */
 enum {

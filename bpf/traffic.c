@@ -3,6 +3,7 @@
  * The packets that carry names: DNS questions and answers, and the first bytes of a connection.
  * Only here can they be read as they really leave. The socket hooks mark the sockets that matter.
  */
+#include "ask.h"
 #include "bindings.h"
 #include "connection.h"
 
@@ -140,6 +141,8 @@ __noinline int question_judge(struct action *action, u32 start, u32 end)
 	}
 	if (action_is_refused(action))
 		return false;
+	/* Asking happens at connect. */
+	action->matcher.decision.verdict = VERDICT_ALLOW;
 	action_record(action);
 	return true;
 }
@@ -221,7 +224,9 @@ static __always_inline bool hello_may_leave(struct __sk_buff *skb, struct action
 	bpf_probe_read_kernel(host->names.bytes, sizeof(hello->name), hello->name.bytes);
 	if (hello->result != HELLO_NAMED)
 		host->names.bytes[0] = 0;
+	action->matcher.situation.supposition = SUPPOSE_COUNTED;
 	host_decide(action, RIGHT_CONNECT);
+	action_deny_unasked(action, REMARK_CANNOT_WAIT);
 	action_add_value(action, FIELD_ENDPOINT, &action->endpoint);
 	record_host(action, host->names.bytes);
 	if (hello->result != HELLO_NAMED && action_is_refused(action))

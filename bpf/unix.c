@@ -85,6 +85,7 @@ static __always_inline int govern_unix(struct sock *server)
 	}
 	if (is_own(action, server)) {
 		matcher_reset(&action->matcher);
+		action->matcher.situation.gain.labels = action->matcher.situation.carried = 0;
 		action->record.refusal = REFUSAL_NONE;
 	}
 	action->quiet = rule_is_quiet(action->tables, action->matcher.decision.rule);

@@ -223,6 +223,7 @@ struct task_struct {
 	struct task_struct *real_parent;
 	struct task_struct *group_leader;
 	__u64 start_boottime;
+	__u64 self_exec_id;
 	const struct cred *real_cred;
 	const struct cred *cred;
 	struct fs_struct *fs;
@@ -359,6 +360,7 @@ enum {
 	FS_REQUIRES_DEV = 1,
 	SB_KERNMOUNT = 1 << 22,
 	ATTR_SIZE = 8,
+	ATTR_OPEN = 1 << 15,
 	MNT_NS_INTERNAL = -22,
 	ERESTARTNOINTR = 513,
 };

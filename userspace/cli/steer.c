@@ -105,6 +105,22 @@ static int run_reload(int argc, char **argv)
 		NULL);
 }
 
+static int run_release(int argc, char **argv)
+{
+	static const struct option options[] = { { 0 } };
+	_cleanup_(catalog_free) struct catalog catalog = { 0 };
+	const RunInfo *run;
+	int err;
+
+	(void)next_option(argc, argv, "", options);
+	if (argc - optind != 2)
+		return usage_error("name a run and a label");
+	err = find_live_operand(argc - 1, argv, &catalog, &run);
+	if (err < 0)
+		return err;
+	return client_call(&REQUEST(RELEASE, .id = run->id, .label = argv[argc - 1]), NULL);
+}
+
 const struct command command_pause = {
 	.name = "pause",
 	.summary = "freeze every process of a run",
@@ -136,4 +152,13 @@ const struct command command_reload = {
 		"again. A faulty policy leaves the old one in force. `.` and `~` keep the\n"
 		"meaning that they had when the run began.\n" RUN_HELP,
 	.run = run_reload,
+};
+
+const struct command command_release = {
+	.name = "release",
+	.summary = "take a label from a run",
+	.help = "Usage: reins release RUN LABEL\n\n"
+		"Takes a label from a run, and records who did. The run gets it again at the next\n"
+		"action that sets it. Files that carry the label keep it.\n" RUN_HELP,
+	.run = run_release,
 };

@@ -1,8 +1,11 @@
 #include "daemon/access.h"
 
+#include <pwd.h>
+
 #include "base/error.h"
 #include "base/path.h"
 #include "client/client.h"
+#include "daemon/labels.h"
 #include "daemon/quota.h"
 #include "kernel/cgroup.h"
 
@@ -27,6 +30,13 @@ int process_check_outside(pid_t pid)
 int peer_check(const struct ucred *peer)
 {
 	return has_programs() ? process_check_outside(peer->pid) : 0;
+}
+
+char *person_name(uid_t uid)
+{
+	const struct passwd *user = getpwuid(uid);
+
+	return user ? xasprintf("user:%s", user->pw_name) : xasprintf("user:%u", uid);
 }
 
 int run_to_steer(uid_t uid, uint32_t id, struct run **out)
@@ -82,5 +92,5 @@ int quota_check(uid_t uid, const LivePolicy *policy, const struct run *reloaded)
 		return fail(-ENOSPC,
 			    "the policies of your live runs would need more than %d MB; end some",
 			    MAX_USER_POLICY_COST >> 20);
-	return 0;
+	return labels_check_share(policy);
 }

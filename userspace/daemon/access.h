@@ -17,6 +17,8 @@ static inline bool may_see(uid_t uid, const RunInfo *run)
 	return uid == 0 || uid == run->owner;
 }
 
+/* As an event's `by` has it. */
+char *person_name(uid_t uid);
 /* To a user, another's run is as one that has ended. */
 int run_to_steer(uid_t uid, uint32_t id, struct run **out);
 /* May the user have this policy, in a new run or in place of that of `reloaded`? */

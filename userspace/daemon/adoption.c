@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "daemon/daemon.h"
+#include "daemon/labels.h"
 #include "daemon/lifecycle.h"
 #include "daemon/recorder.h"
 #include "journal/cursor.h"
@@ -161,6 +162,7 @@ int adopt_runs(void)
 
 	if (err < 0)
 		return err;
+	labels_adopt();
 	policies_adopt();
 	adopt_slots();
 	stash_visit(&run_stash, forget_if_ungoverned);

@@ -18,6 +18,7 @@
 #include "policy/guard.h"
 #include "policy/resolve.h"
 #include "policy/resolver.h"
+#include "policy/rule.h"
 
 enum {
 	MAX_OWN_LAYERS = 64,
@@ -170,7 +171,7 @@ static int add_container_spellings(Layer *host, struct policy_context context, c
 		const Rule *other = inside->rules[i];
 		Rule *rule = host->rules[i];
 
-		for (size_t k = 0; rule->verdict != VERDICT_ALLOW && k < other->n_targets; k++)
+		for (size_t k = 0; !rule_permits(rule) && k < other->n_targets; k++)
 			if ((k >= rule->n_targets || strcmp(rule->targets[k], other->targets[k])) &&
 			    !strings_contain(rule->targets, rule->n_targets, other->targets[k]))
 				array_push(rule->targets, rule->n_targets, other->targets[k]);
@@ -255,6 +256,7 @@ static void name_policy(LivePolicy *policy, const Recipe *recipe, struct text ta
 	policy->digest = hex.bytes;
 	content.size = 0;
 	message_append(&content, recipe);
+	buffer_append(&content, policy->tools, policy->n_tools * sizeof(*policy->tools));
 	policy->cost = content.size + tables.size;
 	SHA256((const unsigned char *)content.bytes, content.size, digests[0]);
 	SHA256((const unsigned char *)tables.bytes, tables.size, digests[1]);
@@ -283,6 +285,26 @@ static Layer *outline(const Layer *whole)
 	return layer;
 }
 
+/* A process remembers its tools by their numbers, so those last as long as its run. */
+static int list_conditions(const struct assembly *assembly, LivePolicy *policy)
+{
+	static struct conditions conditions;
+	const struct run *run = run_find(assembly->run->id);
+	int err;
+
+	if (run && run->policy) {
+		policy->layers[0]->earlier_tools = run->policy->live->tools;
+		policy->layers[0]->n_earlier_tools = run->policy->live->n_tools;
+	}
+	err = conditions_list(policy->layers, policy->n_layers, &conditions);
+	policy->labels = (char **)conditions.labels.list;
+	policy->n_labels = conditions.labels.count;
+	policy->carried = conditions.labels.carried;
+	policy->tools = conditions.tools.list;
+	policy->n_tools = conditions.tools.count;
+	return err;
+}
+
 static int compile(struct assembly *assembly, LivePolicy *policy)
 {
 	Recipe *recipe = &assembly->recipe;
@@ -294,6 +316,8 @@ static int compile(struct assembly *assembly, LivePolicy *policy)
 
 	if (!err)
 		err = stack_layers(assembly, policy);
+	if (!err)
+		err = list_conditions(assembly, policy);
 	if (!err)
 		err = tables_compile(policy->layers, policy->n_layers, recipe->resolver, &tables);
 	if (!err)

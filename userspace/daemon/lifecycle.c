@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "daemon/daemon.h"
+#include "daemon/labels.h"
 #include "daemon/loop.h"
 #include "daemon/processes.h"
 #include "daemon/recorder.h"
@@ -87,8 +88,10 @@ int run_detach(struct run *run)
 /* Removing tables waits for the kernel, so it is put off; the next run may want them, too. */
 static void sweep_policies(void)
 {
-	if (policies_retire_unused() && recorder_flush() == 0)
+	if (policies_retire_unused() && recorder_flush() == 0) {
 		policies_forget_retired();
+		labels_sweep();
+	}
 	malloc_trim(0);
 }
 
@@ -280,11 +283,23 @@ int run_begin(LiveState *given, struct build *build, int process, struct run **o
 	return err < 0 || (*out)->info->attached ? err : enter(*out, process);
 }
 
+static int check_tools(const struct run *run, const LivePolicy *next)
+{
+	const LivePolicy *present = run->policy ? run->policy->live : NULL;
+
+	for (size_t i = 0; present && i < present->n_tools; i++)
+		if (i >= next->n_tools || next->tools[i] != present->tools[i])
+			return fail(-EAGAIN, "the run got another policy meanwhile; try again");
+	return 0;
+}
+
 int run_swap_policy(struct run *run, struct build *build)
 {
 	struct policy *policy;
-	int err = policy_acquire(build, &policy);
+	int err = check_tools(run, build->message->policy);
 
+	if (!err)
+		err = policy_acquire(build, &policy);
 	if (err < 0)
 		return err;
 	/* Whoever reads the `policy` event finds its mode in the catalog. */

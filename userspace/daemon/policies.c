@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "daemon/daemon.h"
+#include "daemon/labels.h"
 #include "kernel/slots.h"
 
 static const struct stash stash = { RUNTIME_DIR "/policies",
@@ -88,10 +89,12 @@ static int find_free_slot(u32 *out)
 		    MAX_TABLES);
 }
 
-static int install(LivePolicy *live, const struct tables *tables)
+static int install(LivePolicy *live, struct tables *tables)
 {
 	int err = find_free_slot(&live->slot);
 
+	if (!err)
+		err = labels_number(live, tables);
 	if (err < 0)
 		return err;
 	live->version = STASH_VERSION;
@@ -146,6 +149,15 @@ void policies_adopt(void)
 {
 	stash_visit(&stash, adopt);
 	stash_visit(&recipe_stash, policy_abandon);
+}
+
+u64 policies_labels(void)
+{
+	u64 labels = 0;
+
+	for (size_t i = 0; i < policy_count; i++)
+		labels |= labels_named_by(policies[i]->live);
+	return labels;
 }
 
 bool policies_retire_unused(void)

@@ -40,6 +40,9 @@ struct policy *policy_find(uint32_t id);
 /* What a run_slot holds for it. */
 u64 policy_slot_word(const struct policy *policy);
 
+/* Those that any policy names, retired ones too. */
+u64 policies_labels(void);
+
 /* Takes over those of the previous daemon, with no users. */
 void policies_adopt(void);
 /* The sweep's two steps; between them, the ring must be read. The first tells if there is work. */

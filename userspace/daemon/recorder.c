@@ -61,6 +61,19 @@ void recorder_note(RunInfo *info, struct event event)
 		live->unsaved = true;
 }
 
+static void append(struct run *run, struct event *event)
+{
+	if (run)
+		event->actor.agent = run->agent;
+	event->seq = journal_append(journal, event);
+	if (run) {
+		run_info_count(run->info, event);
+		run->unsaved = true;
+	}
+	if (event_is_denial(event))
+		denials_count(event, run && run->state->unprivileged);
+}
+
 static void record(const struct ring_record *raw)
 {
 	struct event event;
@@ -72,15 +85,14 @@ static void record(const struct ring_record *raw)
 		packet_refusal_finish(raw);
 	run = run_find(event.actor.run);
 	event.seq = journal_next_seq(journal);
-	if (run) {
-		event.actor.agent = run->agent;
+	if (run)
 		tool_calls_see(run->tool_calls, &event);
-		run_info_count(run->info, &event);
-		run->unsaved = true;
+	append(run, &event);
+	for (u64 gained = record_gained(raw); gained; gained &= gained - 1) {
+		struct event label = translate_gain(raw, &event, (unsigned)__builtin_ctzll(gained));
+
+		append(run, &label);
 	}
-	if (event_is_denial(&event))
-		denials_count(&event, run && run->state->unprivileged);
-	journal_append(journal, &event);
 }
 
 static void plan_checkpoint(void)

@@ -4,6 +4,7 @@
 #include "daemon/access.h"
 #include "daemon/admission.h"
 #include "daemon/feed.h"
+#include "daemon/labels.h"
 #include "daemon/lifecycle.h"
 #include "daemon/recorder.h"
 #include "daemon/status.h"
@@ -103,6 +104,8 @@ static int steer(const struct call *call)
 		return cgroup_kill(run->state->cgroup);
 	case KIND(DETACH):
 		return run_detach(run);
+	case KIND(RELEASE):
+		return label_release(run, request->label, call->peer.uid);
 	default:
 		return serve_root(run, call->response);
 	}
@@ -123,6 +126,7 @@ static int serve_at_once(const struct call *call)
 	case KIND(RESUME):
 	case KIND(KILL):
 	case KIND(DETACH):
+	case KIND(RELEASE):
 	case KIND(FIND_ROOT):
 		return steer(call);
 	default:

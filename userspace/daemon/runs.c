@@ -83,6 +83,11 @@ struct run *run_find(uint32_t id)
 	return NULL;
 }
 
+struct run_context *run_context_of(const struct run *run)
+{
+	return &reinsd.kernel.contexts->runs[run->slot];
+}
+
 struct run_slot *run_slot_of(const struct run *run)
 {
 	return &reinsd.kernel.shared->runs[run->slot];

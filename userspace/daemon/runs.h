@@ -47,6 +47,7 @@ bool run_take_mode(struct run *run, const struct policy *policy);
 void run_remove(struct run *run);
 struct run *run_find(uint32_t id);
 struct run_slot *run_slot_of(const struct run *run);
+struct run_context *run_context_of(const struct run *run);
 char *run_cgroup_path(uint32_t id);
 /* Makes what run_cgroup_path() gave. */
 int run_cgroup_make(const char *path);

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "base/buffer.h"
+#include "daemon/labels.h"
 #include "daemon/processes.h"
 #include "daemon/runs.h"
 #include "policy/refusals.h"
@@ -57,6 +58,38 @@ static void name_rule(const struct ring_record *record, struct event *event)
 		what = "mount or unmount";
 	if (what)
 		make_guard_event(what, record->fields, event);
+}
+
+static const Rule *rule_numbered(const struct record *head, size_t number)
+{
+	const struct policy *policy = policy_find(head->policy);
+
+	return policy && number < policy->rule_count ? policy->rules[number] : NULL;
+}
+
+static void add_remark(const struct record *head, struct event *event)
+{
+	static struct buffer text;
+	const Rule *withheld =
+		head->remark >= REMARK_WITHHELD ? rule_numbered(head, head->remark_rule) : NULL;
+
+	text.size = 0;
+	if (event->because.size)
+		buffer_printf(&text, "%.*s ", (int)event->because.size, event->because.bytes);
+	if (head->remark >= REMARK_WITHHELD)
+		buffer_printf(&text, "The rule '%s' does not count here: ",
+			      withheld ? withheld->name : "allow");
+	buffer_printf(&text, "%s", remarks[head->remark]);
+	event->because = buffer_text(&text);
+}
+
+static u64 number_in(struct text field)
+{
+	u64 number = 0;
+
+	if (field.size)
+		memcpy(&number, field.bytes, sizeof(number));
+	return number;
 }
 
 static void translate_exit(struct text field, struct event *event)
@@ -131,6 +164,11 @@ bool translate(const struct ring_record *record, const struct epoch *epoch, stru
 		event->would = head->would == VERDICT_ALLOW ? 0 : (Verdict)(head->would + 1);
 		name_rule(record, event);
 	}
+	if (head->remark)
+		add_remark(head, event);
+	if (fields[FIELD_LABELS].size)
+		event->labels = labels_spell(number_in(fields[FIELD_LABELS]));
+	event->ask = number_in(fields[FIELD_QUESTION]);
 	if (fields[FIELD_FILE_START].size)
 		event->interpreter = interpreter_named_in(fields[FIELD_FILE_START]);
 	if (fields[FIELD_STATUS].size)
@@ -140,4 +178,39 @@ bool translate(const struct ring_record *record, const struct epoch *epoch, stru
 	if (head->flags & RECORD_UNIX)
 		event->protocol = REINS__V1__PROTOCOL__PROTOCOL_UNIX;
 	return head->op != OP_EXIT || !process_exit_is_repeat(actor);
+}
+
+struct event translate_gain(const struct ring_record *record, const struct event *cause,
+			    unsigned label)
+{
+	struct event event = { .time = cause->time,
+			       .actor = cause->actor,
+			       .op = REINS__V1__OP__OP_LABEL,
+			       .label = text_of(label_name(label)),
+			       .cause = cause->seq,
+			       .what = text_of(event_op_name(cause->op)),
+			       .path = cause->path,
+			       .host = cause->host,
+			       .protocol = cause->protocol,
+			       .port = cause->port,
+			       .tool_call = cause->tool_call,
+			       .rule = text_of(CARRY_RULE),
+			       .because = text_of(CARRY_REASON) };
+	const Rule *rule;
+	struct gain gain;
+
+	memcpy(event.address, cause->address, sizeof(event.address));
+	memcpy(&gain, record->fields[FIELD_GAIN].bytes, sizeof(gain));
+	if (gain.by_rule >> label & 1) {
+		rule = rule_numbered(record->head, gain.rules[label]);
+		event.rule = text_of(rule ? rule->name : "");
+		event.because = text_of(rule ? rule->because : "");
+	}
+	return event;
+}
+
+u64 record_gained(const struct ring_record *record)
+{
+	_Static_assert(offsetof(struct gain, labels) == 0, "they come first");
+	return number_in(record->fields[FIELD_GAIN]);
 }

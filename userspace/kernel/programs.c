@@ -251,7 +251,7 @@ int kernel_open(struct kernel *out)
 		{ "cgroups_map", &kernel.cgroups },   { "tables_map", &kernel.tables },
 		{ "ring_map", &kernel.ring },	      { "held_map", &kernel.held },
 		{ "programs_map", &kernel.programs }, { "captives_map", &kernel.captives },
-		{ "tickets_map", &kernel.tickets },
+		{ "tickets_map", &kernel.tickets },   { "tallies_map", &kernel.tallies },
 	};
 	int err = map_shared(&kernel.shared);
 
@@ -261,6 +261,8 @@ int kernel_open(struct kernel *out)
 		err = open_pin(PIN_DIR, maps[i].name, maps[i].fd);
 	if (err < 0)
 		return err;
+	if (!kernel.contexts->seed)
+		arc4random_buf(&kernel.contexts->seed, sizeof(kernel.contexts->seed));
 	directory = build_dir(kernel.shared->build);
 	err = open_pin(directory, "identify", &kernel.identify);
 	if (!err)

@@ -15,7 +15,7 @@ int programs_install(const char *log_path);
 struct kernel {
 	struct shared *shared;
 	struct contexts *contexts;
-	int cgroups, tables, ring, programs, held, captives, tickets, identify;
+	int cgroups, tables, ring, programs, held, captives, tickets, tallies, identify;
 };
 
 int kernel_open(struct kernel *out);

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 
 int tables_install(const struct kernel *kernel, u32 slot, const struct tables *tables)
@@ -54,6 +55,7 @@ int run_slot_claim(const struct kernel *kernel, u32 id, u64 cgroup, unsigned lev
 		return fail(-ENOSPC, "%d runs are alive, which is the limit; end some", MAX_RUNS);
 	shared->runs[slot] =
 		(struct run_slot){ .id = id, .policy = policy, .cgroup = cgroup, .level = level };
+	kernel->contexts->runs[slot] = (struct run_context){ .began = clock_ns(CLOCK_REALTIME) };
 	shared->levels |= 1ULL << level;
 	if (bpf_map_update_elem(kernel->cgroups, &cgroup, &slot, BPF_NOEXIST) < 0) {
 		shared->runs[slot].id = 0;
@@ -62,9 +64,23 @@ int run_slot_claim(const struct kernel *kernel, u32 id, u64 cgroup, unsigned lev
 	return (int)slot;
 }
 
+static void forget_tallies(const struct kernel *kernel, u32 run)
+{
+	struct tally_key key, next;
+
+	for (int err = bpf_map_get_next_key(kernel->tallies, NULL, &next); !err;) {
+		key = next;
+		err = bpf_map_get_next_key(kernel->tallies, &key, &next);
+		if (key.run == run)
+			bpf_map_delete_elem(kernel->tallies, &key);
+	}
+}
+
 void run_slot_release(const struct kernel *kernel, u32 slot, u64 cgroup)
 {
 	bpf_map_delete_elem(kernel->cgroups, &cgroup);
+	if (kernel->contexts->runs[slot].has_tallies)
+		forget_tallies(kernel, kernel->shared->runs[slot].id);
 	kernel->shared->runs[slot].id = 0;
 	/* With no run left, hooks need not look for one. */
 	if (bpf_map_get_next_key(kernel->cgroups, NULL, &cgroup) == -ENOENT)

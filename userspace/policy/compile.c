@@ -13,6 +13,8 @@ enum {
 	MOVED_RIGHTS = (1 << FILE_RIGHTS) - 1, /* those that a file takes along when it moves */
 };
 
+_Static_assert(RULES_OFFSET == 32, "the tables of earlier releases have zeroes up to here");
+
 struct compiled_rule {
 	const Rule *source;
 	struct table_rule row;
@@ -24,7 +26,9 @@ struct compiled_rule {
 struct compiler {
 	struct compiled_rule *rules;
 	u32 rule_count;
-	struct trie paths, words, addresses, abstracts;
+	struct trie paths, words, addresses, abstracts, tools;
+	struct conditions conditions;
+	u32 tool_owners[MAX_TOOLS]; /* the first rule with each, plus one */
 	struct host_table hosts;
 	struct numbers anywhere;
 	struct pool arguments;		/* the distinct `args` patterns */
@@ -40,6 +44,7 @@ static void compiler_free(struct compiler *compiler)
 	trie_free(&compiler->words);
 	trie_free(&compiler->addresses);
 	trie_free(&compiler->abstracts);
+	trie_free(&compiler->tools);
 	host_table_free(&compiler->hosts);
 	numbers_free(&compiler->anywhere);
 	pool_free(&compiler->arguments);
@@ -175,7 +180,7 @@ static int add_every_target(struct compiler *compiler, u32 index)
 static int add_targets(struct compiler *compiler, u32 index)
 {
 	const Rule *rule = compiler->rules[index].source;
-	bool refuses_listen = rule->rights >> RIGHT_LISTEN & 1 && rule->verdict != VERDICT_ALLOW;
+	bool refuses_listen = rule->rights >> RIGHT_LISTEN & 1 && !rule_permits(rule);
 	int err;
 
 	if (!rule_has_targets(rule))
@@ -208,7 +213,42 @@ static int add_argument(struct compiler *compiler, u32 index, const Argument *ar
 	return err < 0 ? err : (int)number;
 }
 
-static int add_conditions(struct compiler *compiler, u32 index)
+/* `number` is as a row has it. */
+static int add_tool(struct compiler *compiler, u32 index, u8 number, char *const *patterns,
+		    size_t count)
+{
+	struct trie *trie = &compiler->tools;
+	int err = 0;
+
+	if (number && rule_permits(compiler->rules[index].source))
+		compiler->header.granted_tools |= 1ULL << (number - 1);
+	if (!number || compiler->tool_owners[number - 1])
+		return 0;
+	compiler->tool_owners[number - 1] = index + 1;
+	for (size_t i = 0; !err && i < count; i++) {
+		u32 accept = ACCEPT_FINAL | (strchr(patterns[i], '/') ? ACCEPT_DIRECTORY : 0);
+		u32 first = trie->tokens.count;
+
+		err = tokens_of_path(patterns[i], accept & ACCEPT_DIRECTORY, &trie->sets,
+				     &trie->tokens);
+		trie_add(trie, first, accept | (number - 1U));
+	}
+	return err;
+}
+
+static int add_situation(struct compiler *compiler, u32 index)
+{
+	struct table_rule *row = &compiler->rules[index].row;
+	const Rule *rule = compiler->rules[index].source;
+	int err;
+
+	conditions_compile(&compiler->conditions, rule, row);
+	row->firm &= !rule_is_conditional(row) && !row->label;
+	err = add_tool(compiler, index, row->by, rule->by, rule->n_by);
+	return err < 0 ? err : add_tool(compiler, index, row->under, rule->under, rule->n_under);
+}
+
+static int add_details(struct compiler *compiler, u32 index)
 {
 	_cleanup_(numbers_free) struct numbers entries = { 0 };
 	struct table_rule *row = &compiler->rules[index].row;
@@ -243,14 +283,18 @@ static int add_rule(struct compiler *compiler, const Rule *rule, bool audit, u32
 			 .next_layer = (u16)next_layer },
 		.rights = rights,
 	};
-	if (!audit && rule->verdict != VERDICT_ALLOW) {
+	/* What cannot be judged might also have set a label. */
+	if (!audit && !rule_permits(rule)) {
 		compiler->header.denied |= rights;
 		compiler->header.denies_network |= rule_is_for_hosts(rule);
+		compiler->header.asked |= rule->verdict == VERDICT_ASK ? rights : 0;
 	}
 	err = add_targets(compiler, index);
 	if (!err)
 		err = add_patterns(compiler, index, rule->exceptions, rule->n_exceptions, false);
-	return err < 0 ? err : add_conditions(compiler, index);
+	if (!err)
+		err = add_details(compiler, index);
+	return err < 0 ? err : add_situation(compiler, index);
 }
 
 static void count_overrides(struct compiled_rule *rules, size_t count, unsigned right)
@@ -292,6 +336,10 @@ static int validate_layer(const Layer *layer, const Layer *previous)
 		if (layer->rules[i]->quiet)
 			return blame(layer->rules[i],
 				     fail(-EINVAL, "only the guard refuses without an event"));
+	for (size_t i = 1; i < layer->n_rules; i++)
+		if (rule_sets_label(layer->rules[i]) && !rule_sets_label(layer->rules[i - 1]))
+			return blame(layer->rules[i],
+				     fail(-EINVAL, "the rules with a label must come first"));
 	return 0;
 }
 
@@ -354,7 +402,7 @@ static bool is_inert(const struct table_rule *row)
 
 	for (unsigned right = 0; right < FILE_RIGHTS; right++)
 		overrides |= row->overrides[right] != 0;
-	return row->audit || (row->verdict == VERDICT_ALLOW && !overrides);
+	return !row->label && (row->audit || (row->verdict == VERDICT_ALLOW && !overrides));
 }
 
 static u32 with_stand_in(u32 accept, const void *data)
@@ -368,6 +416,15 @@ static u32 with_stand_in(u32 accept, const void *data)
 	return accept - ((index - rules[index].stand_in) << CANDIDATE_RULE_SHIFT);
 }
 
+static u32 owner_of(const struct compiler *compiler, const struct trie *trie, u32 accept)
+{
+	if (trie == &compiler->words)
+		return compiler->argument_owners.at[accept & ACCEPT_ENTRY];
+	if (trie == &compiler->tools)
+		return compiler->tool_owners[accept & ACCEPT_ENTRY] - 1;
+	return rule_of(accept);
+}
+
 static int add_automaton(struct compiler *compiler, struct trie *trie, u32 *start)
 {
 	u32 culprit = 0;
@@ -378,8 +435,7 @@ static int add_automaton(struct compiler *compiler, struct trie *trie, u32 *star
 		if (automata_add(&compiler->automata, trie, start, &culprit))
 			return 0;
 	}
-	culprit = trie == &compiler->words ? compiler->argument_owners.at[culprit & ACCEPT_ENTRY]
-					   : rule_of(culprit);
+	culprit = owner_of(compiler, trie, culprit);
 	failure_set("the policy's patterns need too many states, this rule's above all; use fewer "
 		    "wildcards after a '*' or '**', and list patterns like '*word*' in one rule");
 	return blame(compiler->rules[culprit].source, -E2BIG);
@@ -408,6 +464,8 @@ static int lay_out(struct compiler *compiler, const Resolver *resolver, struct t
 	header->word_start = offsets.at[header->word_start];
 	header->address_start = offsets.at[header->address_start];
 	header->abstract_start = offsets.at[header->abstract_start];
+	header->tool_start = offsets.at[header->tool_start];
+	header->has_labels = compiler->conditions.labels.count != 0;
 	header->rules = RULES_OFFSET;
 	header->rule_count = compiler->rule_count;
 	header->word_count = compiler->argument_owners.count;
@@ -429,6 +487,8 @@ int tables_compile(Layer *const *layers, size_t count, const Resolver *resolver,
 		err = validate_layer(layers[i], i ? layers[i - 1] : NULL);
 		rule_count += layers[i]->n_rules;
 	}
+	if (!err)
+		err = conditions_list(layers, count, &compiler.conditions);
 	if (err < 0)
 		return err;
 	if (rule_count > MAX_RULES)
@@ -449,6 +509,8 @@ int tables_compile(Layer *const *layers, size_t count, const Resolver *resolver,
 	if (!err)
 		err = add_automaton(&compiler, &compiler.abstracts,
 				    &compiler.header.abstract_start);
+	if (!err && compiler.tools.pattern_count)
+		err = add_automaton(&compiler, &compiler.tools, &compiler.header.tool_start);
 	if (err < 0)
 		return err;
 	compiler.header.anywhere = automata_add_list(&compiler.automata, &compiler.anywhere);

@@ -143,15 +143,32 @@ static const Rule *rule_numbered(const struct compiled_policy *policy, size_t nu
 	return NULL;
 }
 
+static u64 labels_of(const struct compiled_policy *policy, const struct question *question)
+{
+	struct conditions conditions;
+	u64 labels = 0;
+
+	if (!question->labels.count ||
+	    conditions_list(policy->layers, policy->layer_count, &conditions) < 0)
+		return 0;
+	for (size_t i = 0; i < question->labels.count; i++) {
+		int number = label_number(&conditions.labels, question->labels.list[i]);
+
+		labels |= number < 0 ? 0 : 1ULL << number;
+	}
+	return labels;
+}
+
 /* What one hook makes of the requests that it sees together. */
-static struct answer decide(const struct compiled_policy *policy, const struct request *requests,
-			    size_t count)
+static struct answer decide(const struct compiled_policy *policy, u64 labels,
+			    const struct request *requests, size_t count)
 {
 	const struct tables_header *header = (const struct tables_header *)policy->tables.words;
 	struct matcher matcher = { 0 };
 	u32 unjudged = 0;
 
 	matcher_reset(&matcher);
+	situation_reset(&matcher.situation, labels);
 	for (size_t i = 0; i < count; i++)
 		if (!judge_request(&policy->tables, &matcher, &requests[i]))
 			unjudged |= 1U << requests[i].right;
@@ -169,14 +186,15 @@ static struct answer decide(const struct compiled_policy *policy, const struct r
 struct answer evaluate(const struct compiled_policy *policy, const struct question *question)
 {
 	size_t first = question->preliminary;
+	u64 labels = labels_of(policy, question);
 	struct answer answer;
 
 	for (size_t i = 0; i < first; i++) {
-		answer = decide(policy, &question->requests[i], 1);
+		answer = decide(policy, labels, &question->requests[i], 1);
 		if (answer.verdict != VERDICT_ALLOW)
 			return answer;
 	}
-	answer = decide(policy, question->requests + first, question->count - first);
+	answer = decide(policy, labels, question->requests + first, question->count - first);
 	if (first && answer.verdict != VERDICT_ALLOW)
 		answer.verdict = VERDICT_KILL;
 	return answer;
@@ -191,6 +209,7 @@ void question_free(struct question *question)
 		free(question->requests[i].called_as);
 		free(question->requests[i].abstract);
 	}
+	strings_free(&question->labels);
 	free(question->requests);
 	*question = (struct question){ 0 };
 }

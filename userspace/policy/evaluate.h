@@ -29,6 +29,7 @@ struct question {
 	size_t count;
 	/* These first ones come while exec can still fail. A refusal after them can only kill. */
 	size_t preliminary;
+	struct strings labels; /* of the run */
 };
 
 struct answer {

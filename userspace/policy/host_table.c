@@ -23,7 +23,7 @@ static u64 key_of_name(const char *name)
 
 	name += *name == '*';
 	for (size_t i = strlen(name); i--;)
-		key = host_key_add(key, (u8)name[i]);
+		key = digest_mix(key, (u8)name[i]);
 	return key;
 }
 

@@ -318,6 +318,19 @@ static int read_next(struct loader *loader)
 	return 0;
 }
 
+/* They then apply wherever they stand, though the first rule that decides ends the search. */
+static void put_labels_first(Layer *layer)
+{
+	_cleanup_(freep) Rule **others = xcalloc(layer->n_rules + 1, sizeof(Rule *));
+	size_t labels = 0, count = 0;
+
+	for (size_t i = 0; i < layer->n_rules; i++)
+		*(rule_sets_label(layer->rules[i]) ? &layer->rules[labels++] : &others[count++]) =
+			layer->rules[i];
+	for (size_t i = 0; i < count; i++)
+		layer->rules[labels + i] = others[i];
+}
+
 int layer_load(const char *policy, const struct policy_context *context, Layer **out,
 	       struct warnings *warnings)
 {
@@ -340,6 +353,7 @@ int layer_load(const char *policy, const struct policy_context *context, Layer *
 	if (err < 0)
 		return err;
 	note_approver_files(&loader);
+	put_labels_first(loader.layer);
 	if (warnings)
 		lint_for_launch(loader.layer, warnings);
 	*out = take_ptr(&loader.layer);
@@ -363,7 +377,7 @@ void layer_visit_named_files(const Layer *layer, void (*visit)(const char *path,
 	for (size_t i = 0; i < layer->n_rules; i++) {
 		const Rule *rule = layer->rules[i];
 
-		if (rule->verdict == VERDICT_ALLOW || rule_is_for_hosts(rule))
+		if (rule_permits(rule) || rule_is_for_hosts(rule))
 			continue;
 		for (size_t j = 0; j < rule->n_targets; j++) {
 			_cleanup_(buffer_free) struct buffer path = { 0 };

@@ -55,3 +55,12 @@ const struct refusal_text refusals[REFUSAL_COUNT] = {
 			     "The kernel would start that program outside the rules. Ask the user to set it.",
 			     "set a release agent" },
 };
+
+const char *const remarks[REMARK_COUNT] = {
+	[REMARK_NONE] = "",
+	[REMARK_NO_DAEMON] = "This needs approval, and no daemon is there to ask. Tell the user.",
+	[REMARK_CANNOT_WAIT] =
+		"This needs approval, but cannot wait for it, as with io_uring or a packet. Use an ordinary call or a new connection.",
+	[REMARK_FLOOD] = "This needs approval, and too many calls of the run are waiting already.",
+	[REMARK_WITHHELD] = "this process has not earned it.",
+};

@@ -10,3 +10,8 @@ struct refusal_text {
 };
 
 extern const struct refusal_text refusals[REFUSAL_COUNT];
+/* What is added to a rule's reason. From REMARK_WITHHELD on, they follow a colon. */
+extern const char *const remarks[REMARK_COUNT];
+
+#define CARRY_RULE "reins:carry"
+#define CARRY_REASON "The data came from a run that has this label."

@@ -146,8 +146,8 @@ int rule_validate(const Rule *rule, struct pattern_total *total)
 {
 	int err;
 
-	if (rule->base.n_unknown_fields || rule->verdict == VERDICT_ASK ||
-	    rule->verdict > VERDICT_KILL || (unsigned)rule->type > TYPE_DIRECTORY)
+	if (rule->base.n_unknown_fields || rule->verdict > VERDICT_KILL ||
+	    (unsigned)rule->type > TYPE_DIRECTORY)
 		return fail(-EOPNOTSUPP, "this version of reins cannot enforce the rule; is "
 					 "reinsd older than reins?");
 	if (!keys_fit_rights(rule))
@@ -158,6 +158,12 @@ int rule_validate(const Rule *rule, struct pattern_total *total)
 	err = pattern_total_add(total, rule->targets, rule->n_targets);
 	if (!err)
 		err = pattern_total_add(total, rule->exceptions, rule->n_exceptions);
+	if (!err)
+		err = pattern_total_add(total, rule->by, rule->n_by);
+	if (!err)
+		err = pattern_total_add(total, rule->under, rule->n_under);
+	if (!err)
+		err = rule_validate_conditions(rule);
 	if (!err)
 		err = validate_ports(rule, total);
 	if (!err)

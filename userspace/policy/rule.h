@@ -3,8 +3,8 @@
 
 #include <string.h>
 
+#include "policy/conditions.h"
 #include "policy/host_pattern.h"
-#include "policy/policy.h"
 
 typedef Reins__Internal__Rule__Argument Argument;
 
@@ -45,6 +45,12 @@ int rule_parse_host(const Rule *rule, const char *text, struct host_pattern *out
 const char *rule_next_listed(const Rule *rule, const char *entry);
 /* Does any rule name a host by name? The layers need not be valid. */
 bool layers_have_names(Layer *const *layers, size_t count);
+
+/* Its patterns then match only what cannot be forged. A rule with a label matches as denials do. */
+static inline bool rule_permits(const Rule *rule)
+{
+	return rule->verdict == VERDICT_ALLOW && !rule_sets_label(rule);
+}
 
 /* Without, it covers every target. An empty list is a target that matches nothing. */
 static inline bool rule_has_targets(const Rule *rule)

@@ -10,6 +10,8 @@ enum key {
 	KEY_ALLOW,
 	KEY_DENY,
 	KEY_KILL,
+	KEY_ASK,
+	KEY_AFTER,
 	KEY_INCLUDE,
 	KEY_NAME,
 	KEY_BECAUSE,
@@ -22,16 +24,22 @@ enum key {
 	KEY_SOCKET,
 	KEY_EXCEPT,
 	KEY_TYPE,
+	KEY_LABEL,
+	KEY_CARRY,
+	KEY_WHEN,
+	KEY_UNLESS,
+	KEY_BY,
+	KEY_UNDER,
+	KEY_LIMIT,
 	KEY_COUNT,
 };
 
-static const char *const key_words[] = { "allow", "deny", "kill", "include", "name", "because",
-					 "path", "program", "args", "host", "port", "list",
-					 "socket", "except", "type",
+static const char *const key_words[] = { "allow", "deny", "kill", "ask", "after", "include", "name",
+					 "because", "path", "program", "args", "host", "port",
+					 "list", "socket", "except", "type", "label", "carry",
+					 "when", "unless", "by", "under", "limit",
 					 /* For later versions. */
-					 "ask", "by", "under", "when", "unless", "limit", "label",
-					 "after", "carry", "url", "method", "aws", "params",
-					 "statement", "table" };
+					 "url", "method", "aws", "params", "statement", "table" };
 static const struct vocabulary keys = { "key", key_words, ARRAY_SIZE(key_words), KEY_COUNT };
 
 static const char *const operation_words[] = { "read",	  "write",  "delete",  "exec",
@@ -46,6 +54,7 @@ static const struct vocabulary types = { "type", type_words, 2, 2 };
 struct draft {
 	const struct rule_reader *reader;
 	Rule *rule;
+	bool permits;
 };
 
 /* Each takes one value of its key. */
@@ -112,8 +121,7 @@ static int take_target(struct draft *draft, const char *text)
 {
 	Rule *rule = draft->rule;
 
-	return take_pattern(draft, text, rule->verdict == VERDICT_ALLOW, &rule->targets,
-			    &rule->n_targets);
+	return take_pattern(draft, text, draft->permits, &rule->targets, &rule->n_targets);
 }
 
 static int take_socket(struct draft *draft, const char *text)
@@ -194,6 +202,74 @@ static int take_type(struct draft *draft, const char *text)
 	return 0;
 }
 
+static int take_label(struct draft *draft, const char *text)
+{
+	draft->rule->label = xstrdup(text);
+	return label_validate(text);
+}
+
+static int take_carry(struct draft *draft, const char *text)
+{
+	static const char *const words[] = { "false", "true" };
+	int index = vocabulary_find(&(struct vocabulary){ "value", words, 2, 2 }, text);
+
+	draft->rule->carry = index > 0;
+	return index;
+}
+
+static int take_when(struct draft *draft, const char *text)
+{
+	array_push(draft->rule->when, draft->rule->n_when, xstrdup(text));
+	return label_validate(text);
+}
+
+static int take_unless(struct draft *draft, const char *text)
+{
+	array_push(draft->rule->unless, draft->rule->n_unless, xstrdup(text));
+	return label_validate(text);
+}
+
+static int take_tool(struct draft *draft, const char *text, char ***list, size_t *count)
+{
+	struct strings patterns = { *list, *count };
+	size_t first = *count;
+	int err = target_expand(text, draft->reader->context, draft->permits, &patterns);
+
+	*list = patterns.list;
+	*count = patterns.count;
+	if (err < 0)
+		return err;
+	return pattern_total_add(draft->reader->total, *list + first, *count - first);
+}
+
+static int take_by(struct draft *draft, const char *text)
+{
+	return take_tool(draft, text, &draft->rule->by, &draft->rule->n_by);
+}
+
+static int take_under(struct draft *draft, const char *text)
+{
+	return take_tool(draft, text, &draft->rule->under, &draft->rule->n_under);
+}
+
+static int take_limit(struct draft *draft, const char *text)
+{
+	static const char *const words[] = { "second", "minute", "hour", "day" };
+	char *rest;
+	unsigned long count = strtoul(text, &rest, 10);
+	int period;
+
+	rest += strspn(rest, " ");
+	if (!isdigit((unsigned char)*text) || *rest++ != '/' || !count || count > MAX_LIMIT)
+		return fail(-EINVAL, "a limit is a number from 1 to %d and a period, as in 5/hour",
+			    MAX_LIMIT);
+	period = vocabulary_find(&(struct vocabulary){ "period", words, 4, 4 },
+				 rest + strspn(rest, " "));
+	draft->rule->limit = (u32)count;
+	draft->rule->period = (u32)period;
+	return period;
+}
+
 static const struct {
 	take_value *take;
 	u32 rights; /* the operations that it fits */
@@ -202,6 +278,8 @@ static const struct {
 	[KEY_ALLOW] = { take_operation, ~0U, true },
 	[KEY_DENY] = { take_operation, ~0U, true },
 	[KEY_KILL] = { take_operation, ~0U, true },
+	[KEY_ASK] = { take_operation, ~0U, true },
+	[KEY_AFTER] = { take_operation, ~0U, true },
 	[KEY_NAME] = { take_name, ~0U, false },
 	[KEY_BECAUSE] = { take_because, ~0U, false },
 	[KEY_PATH] = { take_target, PATH_RIGHTS, true },
@@ -213,6 +291,13 @@ static const struct {
 	[KEY_SOCKET] = { take_socket, NETWORK_RIGHTS, true },
 	[KEY_EXCEPT] = { take_exception, ~0U, true },
 	[KEY_TYPE] = { take_type, PATH_RIGHTS, false },
+	[KEY_LABEL] = { take_label, ~0U, false },
+	[KEY_CARRY] = { take_carry, ~0U, false },
+	[KEY_WHEN] = { take_when, ~0U, true },
+	[KEY_UNLESS] = { take_unless, ~0U, true },
+	[KEY_BY] = { take_by, ~0U, true },
+	[KEY_UNDER] = { take_under, ~0U, true },
+	[KEY_LIMIT] = { take_limit, ~0U, false },
 };
 
 static int check_fit(enum key key, u32 rights)
@@ -227,7 +312,7 @@ static int check_fit(enum key key, u32 rights)
 	if (!unfit)
 		return 0;
 	right = __builtin_ctz(unfit);
-	for (enum key other = KEY_PATH; other < KEY_COUNT; other++)
+	for (enum key other = KEY_PATH; other < KEY_LABEL; other++)
 		if (meanings[other].rights >> right & 1)
 			buffer_printf(&fitting, "%s%s", fitting.size ? ", " : "", key_words[other]);
 	return fail(-EINVAL, "'%s' does not fit the operation '%s', which takes: %s",
@@ -287,8 +372,12 @@ static int find_kind(const struct document *document, node_t *node, const struct
 		kind = key;
 	}
 	if (kind < 0)
+		return document_fail(
+			document, node,
+			"a rule needs one of 'allow', 'deny', 'ask', 'kill' and 'include', or 'label' with 'after'");
+	if ((kind == KEY_AFTER) != (entries[KEY_LABEL].key != NULL))
 		return document_fail(document, node,
-				     "a rule needs one of 'allow', 'deny', 'kill' and 'include'");
+				     "'label' and 'after' go together, in a rule with no verdict");
 	return kind;
 }
 
@@ -301,9 +390,10 @@ DEFINE_CLEANUP(Rule *, rule_free)
 static int read_keys(const struct rule_reader *reader, node_t *node, enum key kind,
 		     const struct entry *entries, Rule **out)
 {
-	static const enum verdict verdicts[] = { VERDICT_ALLOW, VERDICT_DENY, VERDICT_KILL };
+	static const enum verdict verdicts[] = { VERDICT_ALLOW, VERDICT_DENY, VERDICT_KILL,
+						 VERDICT_ASK, VERDICT_ALLOW };
 	_cleanup_(rule_freep) Rule *rule = xcalloc(1, sizeof(*rule));
-	struct draft draft = { reader, rule };
+	struct draft draft = { reader, rule, kind == KEY_ALLOW };
 
 	reins__internal__rule__init(rule);
 	rule->verdict = verdicts[kind];
@@ -315,6 +405,8 @@ static int read_keys(const struct rule_reader *reader, node_t *node, enum key ki
 		if (err < 0)
 			return err;
 	}
+	if (rule_validate_conditions(rule) < 0)
+		return document_blame(reader->document, node, -EINVAL);
 	if (!entries[KEY_NAME].key)
 		rule->name = xstrdup(rule->source);
 	*out = take_ptr(&rule);

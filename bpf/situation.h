@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* The matcher's part for conditions: labels, the acting program and limits. */
+#pragma once
+
+#include "context.h"
+#include "tables.h"
+
+/* A tool is a value of `by` or `under`, as the compiler numbered them. A set has a bit for each. */
+struct tools {
+	u64 by;	   /* those that the acting program is */
+	u64 under; /* those that it or an ancestor is, or was */
+};
+
+enum supposition {
+	SUPPOSE_NOTHING,
+	SUPPOSE_COUNTED, /* every limit has room, and counts nothing */
+	SUPPOSE_SPENT,	 /* no limit has room */
+	SUPPOSE_MILDEST, /* conditions hold for `allow` and `ask`, and for no refusal */
+	SUPPOSE_UNKNOWN, /* conditional rules decide nothing, and are only noted */
+};
+
+/* One count against a limit. */
+struct tally_turn {
+	u64 turn;
+	u32 key;
+	u32 limit; /* 0 if an earlier hook of the same call took it */
+};
+
+struct tallies {
+	u32 count;
+	u32 spent_key; /* of a rule that had no room, or 0 */
+	struct tally_turn taken[MAX_TALLIES];
+};
+
+/* It lasts for a whole action, over all the questions that are put to the matcher. */
+struct situation {
+	u64 labels;
+	struct tools named;
+	struct tools granted; /* those of `named` that count for an `allow` */
+	u32 run, run_slot;
+	u32 task; /* the acting thread's id; 0 for a packet */
+	u8 supposition;
+
+	/* What the matcher found. */
+	u8 asked_rights;
+	u16 withheld; /* plus one: an `allow` that matched, but for `granted` */
+	u64 carried;  /* those of gain.labels that the run then carries */
+	struct gain gain;
+	struct tallies tallies;
+	/* With SUPPOSE_UNKNOWN: the conditional rules, each under its index modulo 64. */
+	u64 refusing, permitting;
+	u16 noted[64];
+};
+
+static inline void situation_reset(struct situation *situation, u64 labels)
+{
+	situation->labels = labels;
+	situation->named = situation->granted = (struct tools){ 0 };
+	situation->task = situation->supposition = situation->asked_rights = 0;
+	situation->withheld = 0;
+	situation->carried = situation->gain.labels = situation->gain.by_rule = 0;
+	situation->tallies.count = situation->tallies.spent_key = 0;
+}
+
+/* Labels that came from a file or from another run. They are set if the action is allowed. */
+static inline void situation_receive(struct situation *situation, u64 labels)
+{
+	situation->gain.labels |= labels;
+	situation->carried |= labels;
+}
+
+/* Do the rule's labels and programs match? A DNS question may serve `any_program`. */
+int situation_fits(struct situation *situation, const struct table_rule *rule, u32 index,
+		   bool any_program);
+/* Notes that a rule with a label has matched. */
+int situation_gain(struct situation *situation, const struct table_rule *rule, u32 index);

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+/*
+ * A limit of N is a ring of N slots, each taken for one window by a compare-and-swap. So the window
+ * slides exactly, and no race lets more than N through. A slot also holds the turn at which it was
+ * taken, so that others can move the ring on for a task that was preempted before it could.
+ */
+#include "tally.h"
+
+#include "subject.h"
+
+enum {
+	PAGE_SLOTS = 120,
+	TURN_BITS = 20,
+	TURN_MASK = (1 << TURN_BITS) - 1,
+	MAX_TRIES = 8,
+	NS_PER_MS = 1000000,
+};
+
+struct tally_page {
+	u64 turn;	       /* the next; only in the first page */
+	u64 slots[PAGE_SLOTS]; /* the millisecond at which it is free again << TURN_BITS | turn + 1
+				*/
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 65536);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(key_size, sizeof(struct tally_key));
+	__uint(value_size, sizeof(struct tally_page));
+	PINNED;
+} tallies_map SEC(".maps");
+
+/* By thread: the limit that a held call found spent. Its answer counts though the window moves. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, 4096);
+	__type(key, u32);
+	__type(value, u32);
+} spent_map SEC(".maps");
+
+static const struct tally_page blank_page;
+
+static __always_inline struct tally_page *page_of(const struct situation *situation, u32 rule,
+						  u32 number)
+{
+	struct tally_key key = { situation->run, rule, number };
+	struct tally_page *page = bpf_map_lookup_elem(&tallies_map, &key);
+	struct run_context *context = page ? NULL : context_in_slot(situation->run_slot);
+
+	if (!context)
+		return page;
+	context->has_tallies = true;
+	bpf_map_update_elem(&tallies_map, &key, &blank_page, BPF_NOEXIST);
+	return bpf_map_lookup_elem(&tallies_map, &key);
+}
+
+static __always_inline u64 *slot_of(const struct situation *situation, struct tally_page *first,
+				    const struct tally_turn *tally)
+{
+	u32 index = tally->turn % tally->limit;
+	struct tally_page *page =
+		index < PAGE_SLOTS ? first : page_of(situation, tally->key, index / PAGE_SLOTS);
+	u64 place = index % PAGE_SLOTS;
+
+	barrier_var(place);
+	if (!page || place >= PAGE_SLOTS)
+		return NULL;
+	barrier_var(page);
+	return &page->slots[place];
+}
+
+static __always_inline u64 window_ms(enum limit_period period)
+{
+	if (period == PERIOD_SECOND)
+		return 1000;
+	if (period == PERIOD_MINUTE)
+		return 60 * 1000ULL;
+	return period == PERIOD_HOUR ? 3600 * 1000ULL : 24 * 3600 * 1000ULL;
+}
+
+enum attempt {
+	ATTEMPT_SPENT,
+	ATTEMPT_TAKEN,
+	ATTEMPT_OVERTAKEN,
+};
+
+__noinline int tally_attempt(struct situation *situation, struct tally_turn *tally, u32 period)
+{
+	struct tally_page *first = situation && tally ? page_of(situation, tally->key, 0) : NULL;
+	u64 *slot, old, tag, now;
+	bool is_mine = false;
+
+	if (!situation || !tally || !first)
+		return ATTEMPT_SPENT;
+	tally->turn = *(volatile u64 *)&first->turn;
+	slot = slot_of(situation, first, tally);
+	if (!slot)
+		return ATTEMPT_SPENT;
+	old = *(volatile u64 *)slot;
+	tag = (tally->turn + 1) & TURN_MASK;
+	now = bpf_ktime_get_boot_ns() / NS_PER_MS;
+	if (!old || (old & TURN_MASK) != tag) {
+		if (old >> TURN_BITS >= now)
+			return sequence_of(&first->turn) == tally->turn ? ATTEMPT_SPENT
+									: ATTEMPT_OVERTAKEN;
+		is_mine = __sync_val_compare_and_swap(
+				  slot, old, (now + window_ms(period)) << TURN_BITS | tag) == old;
+	}
+	__sync_val_compare_and_swap(&first->turn, tally->turn, tally->turn + 1);
+	return is_mine ? ATTEMPT_TAKEN : ATTEMPT_OVERTAKEN;
+}
+
+static __always_inline bool was_spent(const struct situation *situation, u32 key)
+{
+	const struct run_context *context = context_in_slot(situation->run_slot);
+	u32 task = situation->task;
+	const u32 *spent =
+		context && context->has_spent ? bpf_map_lookup_elem(&spent_map, &task) : NULL;
+
+	return spent && *spent == key;
+}
+
+__noinline int tally_take(struct situation *situation, const struct table_rule *rule)
+{
+	struct tallies *tallies;
+	struct tally_turn *tally;
+	u64 count;
+
+	if (!situation || !rule)
+		return false;
+	tallies = &situation->tallies;
+	for (u32 i = 0; i < MAX_TALLIES && i < *(volatile u32 *)&tallies->count; i++)
+		if (tallies->taken[i].key == rule->key)
+			return true;
+	count = tallies->count;
+	barrier_var(count);
+	if (count >= MAX_TALLIES)
+		return false;
+	tally = &tallies->taken[count];
+	tally->key = rule->key;
+	tally->limit = rule->limit;
+	for (int i = was_spent(situation, rule->key) ? MAX_TRIES : 0; i < MAX_TRIES; i++) {
+		enum attempt attempt = tally_attempt(situation, tally, rule->period);
+
+		if (attempt == ATTEMPT_SPENT)
+			break;
+		if (attempt == ATTEMPT_TAKEN) {
+			tallies->count++;
+			return true;
+		}
+	}
+	tallies->spent_key = rule->key;
+	return false;
+}
+
+/* If others have taken later slots meanwhile, this one serves again when the ring comes round. */
+__noinline int tally_return(const struct situation *situation, const struct tally_turn *tally)
+{
+	struct tally_page *first =
+		situation && tally && tally->limit ? page_of(situation, tally->key, 0) : NULL;
+	u64 *slot = situation && tally && first ? slot_of(situation, first, tally) : NULL;
+	u64 mine = slot ? *slot : 0;
+
+	if (!tally || !first || !slot || (mine ^ (tally->turn + 1)) & TURN_MASK)
+		return 0;
+	__sync_val_compare_and_swap(slot, mine, 0);
+	__sync_val_compare_and_swap(&first->turn, tally->turn + 1, tally->turn);
+	return 0;
+}
+
+__noinline int tallies_close(struct situation *situation, bool has_happened, bool is_held)
+{
+	struct run_context *context = situation ? context_in_slot(situation->run_slot) : NULL;
+	u32 task, key;
+
+	if (!situation || !context)
+		return 0;
+	for (u32 i = MAX_TALLIES; !has_happened && i-- > 0;)
+		if (i < *(volatile u32 *)&situation->tallies.count)
+			tally_return(situation, &situation->tallies.taken[i]);
+	task = situation->task;
+	key = situation->tallies.spent_key;
+	if (key && is_held) {
+		context->has_spent = true;
+		bpf_map_update_elem(&spent_map, &task, &key, BPF_ANY);
+	} else if (key && context->has_spent) {
+		bpf_map_delete_elem(&spent_map, &task);
+	}
+	return 0;
+}

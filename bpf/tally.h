@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* Counting actions against the limits of rules. */
+#pragma once
+
+#include "portable.h"
+
+#ifdef __bpf__
+
+/* Returns whether the limit had room. One action is counted once, however often this is called. */
+int tally_take(struct situation *situation, const struct table_rule *rule);
+/* Ends an action. One that did not happen gives back what it took. */
+int tallies_close(struct situation *situation, bool has_happened, bool is_held);
+
+#else
+
+/* User space judges the first action of a window. */
+static inline bool tally_take(const struct situation *situation, const struct table_rule *rule)
+{
+	return situation && rule->limit;
+}
+
+#endif
+
+/* Has a rule's limit room for the action? Inline, as the verifier allows only eight frames. */
+static __always_inline bool limit_admits(struct situation *situation, const struct table_rule *rule)
+{
+	if (situation->supposition != SUPPOSE_NOTHING)
+		return situation->supposition != SUPPOSE_SPENT;
+	return tally_take(situation, rule);
+}
