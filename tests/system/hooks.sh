@@ -152,6 +152,19 @@ test_log_and_why_answer_for_the_run_alone() {
 	was_unhindered job
 }
 
+test_why_knows_the_runs_present_labels() {
+	put notes key
+	policy '{label: private, after: read, path: ./notes}' \
+		'{name: careful, deny: read, path: ./key, when: private}'
+	start_shell
+	inside 0 'reins why read key'
+	begin a
+	inside 1 ': <notes; reins why read key'
+	contains "$OUT" 'rule careful'
+	load_events job --op label
+	recorded label=private tool_call=a
+}
+
 # Sends each argument, some fields in hex, as a Request of its own, and prints the answers.
 REQUEST='import socket, sys
 for fields in sys.argv[1:]:

@@ -198,7 +198,7 @@ static void warn_of_resolver(const struct layers *layers, const Resolver *resolv
 }
 
 static int answer_all(const struct compiled_policy *policy, enum right right, char **words,
-		      size_t count, bool as_json)
+		      size_t count, const struct strings *labels, bool as_json)
 {
 	_cleanup_(inquiries_free) struct inquiries inquiries = { 0 };
 	int status = EXIT_YES, err = inquiries_make(policy, right, words, count, &inquiries);
@@ -206,8 +206,11 @@ static int answer_all(const struct compiled_policy *policy, enum right right, ch
 	if (err < 0)
 		return err;
 	for (size_t i = 0; i < inquiries.count; i++) {
-		struct answer answer = evaluate(policy, &inquiries.list[i].question);
+		struct question question = inquiries.list[i].question;
+		struct answer answer;
 
+		question.labels = *labels;
+		answer = evaluate(policy, &question);
 		(as_json ? print_json : print_answer)(&inquiries.list[i], &answer);
 		if (answer.verdict != VERDICT_ALLOW)
 			status = EXIT_NO;
@@ -259,7 +262,8 @@ static int run_why(int argc, char **argv)
 	if (right == RIGHT_CONNECT)
 		warn_of_resolver(&layers, resolver);
 	return answer_all(&(struct compiled_policy){ layers.list, layers.count, tables, resolver },
-			  (enum right)right, argv + optind, (size_t)(argc - optind), as_json);
+			  (enum right)right, argv + optind, (size_t)(argc - optind), &labels,
+			  as_json);
 }
 
 const struct command command_why = {

@@ -5,7 +5,7 @@
 #include <sys/fsuid.h>
 
 #include "base/error.h"
-#include "daemon/runs.h"
+#include "daemon/labels.h"
 #include "daemon/worker.h"
 
 typedef Reins__Internal__OwnPolicy OwnPolicy;
@@ -37,6 +37,14 @@ static void add_layer(OwnPolicy *policy, Layer *layer)
 	array_push(policy->layers, policy->n_layers, layer);
 }
 
+static void add_labels(OwnPolicy *policy, const struct run *run)
+{
+	struct text names = labels_spell(reinsd.kernel.contexts->runs[run->slot].labels);
+
+	for (struct text name; argv_next(&names, &name);)
+		array_push(policy->labels, policy->n_labels, text_to_string(name));
+}
+
 static int describe(const struct run *run, OwnPolicy *policy, Response *response)
 {
 	Recipe *recipe = run->policy ? policy_recipe(run->policy->live->id) : NULL;
@@ -52,6 +60,7 @@ static int describe(const struct run *run, OwnPolicy *policy, Response *response
 				   "it may refuse more");
 	for (size_t i = 0; i < recipe->n_own; i++)
 		add_layer(policy, recipe->own[i]);
+	add_labels(policy, run);
 	policy->resolver = recipe->resolver;
 	response->policy = policy;
 	return 0;
