@@ -44,14 +44,16 @@ static void paint_heading(struct view *view, struct pen *pen)
 }
 
 /* It tells the kinds apart without colour. */
-static const char *mark_of(enum style style)
+static int mark_of(const struct event *event, enum style style)
 {
-	static const char *const marks[STYLE_COUNT] = {
-		[STYLE_STRONG] = "$", [STYLE_CHANGE] = "*",  [STYLE_NETWORK] = ">",
-		[STYLE_DENIAL] = "!", [STYLE_WARNING] = "!",
+	static const char marks[STYLE_COUNT] = {
+		[STYLE_STRONG] = '$', [STYLE_CHANGE] = '*',  [STYLE_NETWORK] = '>',
+		[STYLE_DENIAL] = '!', [STYLE_WARNING] = '!',
 	};
 
-	return marks[style] ?: " ";
+	if (style == STYLE_WARNING || event->op == REINS__V1__OP__OP_ANSWER)
+		return event_mark(event) == ' ' ? marks[style] : event_mark(event);
+	return marks[style] ?: ' ';
 }
 
 static void describe_files(struct buffer *out, const struct entry *entry)
@@ -138,8 +140,8 @@ static void paint_row(struct view *view, void *row, struct pen *pen)
 	if (COLS >= WIDE)
 		paint_pid(pen, actor->process.pid);
 	paint_cell(pen, actor_style, program_width(), last_name(actor->exe));
-	paint(pen, style, "%s %-*s ", mark_of(style), OP_WIDTH, verb_of(entry));
-	if (event_is_denial(event))
+	paint(pen, style, "%c %-*s ", mark_of(event, style), OP_WIDTH, verb_of(entry));
+	if (event_is_denial(event) || event_is_held(event))
 		paint_outcome(pen, style, event);
 	paint_what(pen, style, entry);
 }

@@ -1,5 +1,6 @@
 /* The view of the runs. The one under its cursor is what the other views are about. */
 #include "dashboard.h"
+#include "limits.h"
 #include "phrase.h"
 
 enum {
@@ -84,11 +85,38 @@ static int agent_width(void)
 	return COLS < USUAL ? 8 : COLS < WIDE ? 12 : 20;
 }
 
-static int pulse_width(void)
+/* That of the sparkline, and of the labels if any run has one. */
+static int tail_width(void)
 {
 	if (COLS < USUAL)
 		return COLS < NARROW ? 4 : 10;
 	return COLS < WIDE ? 20 : COLS < VERY_WIDE ? 30 : PULSE_SECONDS;
+}
+
+static int labels_width(void)
+{
+	const struct roster *runs = shown_roster();
+
+	for (size_t i = 0; i < runs->count; i++)
+		if (runs->by_id[i]->info->n_labels)
+			return COLS < USUAL ? tail_width() : tail_width() / 2 - 1;
+	return 0;
+}
+
+static int pulse_width(void)
+{
+	if (!labels_width())
+		return tail_width();
+	return COLS < USUAL ? 0 : tail_width() / 2;
+}
+
+static void paint_labels(const struct run *run, struct pen *pen)
+{
+	_cleanup_(buffer_free) struct buffer names = { 0 };
+
+	for (size_t i = 0; run && i < run->info->n_labels; i++)
+		buffer_printf(&names, "%s%s", i ? "," : "", run->info->labels[i]->label);
+	paint_cell(pen, STYLE_WARNING, labels_width(), buffer_text(&names));
 }
 
 static void paint_heading(struct view *view, struct pen *pen)
@@ -103,8 +131,12 @@ static void paint_heading(struct view *view, struct pen *pen)
 	if (COLS >= WIDE)
 		paint_number(pen, STYLE_STRONG, EVENTS_WIDTH, "EVENTS");
 	paint_number(pen, STYLE_STRONG, COUNT_WIDTH, "DENIED");
-	paint_cell(pen, STYLE_STRONG, pulse_width(),
-		   text_of(COLS < USUAL ? "1MIN" : "LAST MINUTE"));
+	if (labels_width())
+		paint_cell(pen, STYLE_STRONG, labels_width(), text_of("LABELS"));
+	if (pulse_width())
+		paint_cell(pen, STYLE_STRONG, pulse_width(),
+			   text_of(pulse_width() < (int)strlen("LAST MINUTE") ? "1MIN"
+									      : "LAST MINUTE"));
 	if (COLS >= VERY_WIDE)
 		paint(pen, STYLE_STRONG, "LATEST");
 }
@@ -134,7 +166,10 @@ static void paint_identity(const struct run *run, struct pen *pen)
 	paint_cell(pen, STYLE_QUIET, ID_WIDTH, text_of(run_id_format(info->id).text));
 	paint_cell(pen, info->ended ? STYLE_PLAIN : STYLE_STRONG, agent_width(),
 		   text_of(info->agent));
-	paint_cell(pen, styles[state], STATE_WIDTH, text_of(run_state_name(state)));
+	if (state == STATE_RUNNING && info->n_questions)
+		paint_cell(pen, STYLE_WARNING, STATE_WIDTH, text_of("asking"));
+	else
+		paint_cell(pen, styles[state], STATE_WIDTH, text_of(run_state_name(state)));
 	paint_cell(pen, run_mode(info) == RUN_ENFORCED ? style : STYLE_WARNING, MODE_WIDTH,
 		   text_of(info->version ? run_mode_name(run_mode(info)) : "?"));
 	paint_number(pen, style, AGE_WIDTH,
@@ -162,7 +197,10 @@ static void paint_row(struct view *view, void *row, struct pen *pen)
 	if (COLS >= WIDE)
 		paint_count(pen, STYLE_PLAIN, EVENTS_WIDTH, figures.events);
 	paint_count(pen, STYLE_DENIAL, COUNT_WIDTH, figures.denials);
-	pulse_paint(run ? &run->pulse : &runs->pulse, runs->now, pulse_width(), pen);
+	if (labels_width())
+		paint_labels(run, pen);
+	if (pulse_width())
+		pulse_paint(run ? &run->pulse : &runs->pulse, runs->now, pulse_width(), pen);
 	if (run && COLS >= VERY_WIDE)
 		paint_text(pen, run->latest_style, text_of(run->latest), CUT_END);
 }
@@ -198,6 +236,7 @@ const struct view_kind agents_view = {
 	.hints = "Enter open  p pause  r resume  x kill  / filter",
 	.emptiness = "No runs yet. Start one with `reins run -- AGENT`.",
 	.pane_height = 5,
+	.spare_height = MAX_POLICY_LABELS,
 	.advance = advance,
 	.step = step,
 	.newest = newest,

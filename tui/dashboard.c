@@ -8,7 +8,8 @@ struct dashboard dashboard;
 void dashboard_open(uint32_t run)
 {
 	static const struct view_kind *const kinds[TAB_COUNT] = {
-		&agents_view, &activity_view, &processes_view, &files_view, &denials_view,
+		&agents_view, &activity_view, &processes_view,
+		&files_view,  &denials_view,  &approvals_view,
 	};
 
 	dashboard = (struct dashboard){ .run = run };

@@ -36,6 +36,8 @@ enum burst_kind burst_kind(const struct event *event)
 
 	if (event_is_denial(event))
 		return BURST_DENIALS;
+	if (event_is_held(event))
+		return BURST_NONE;
 	switch (event->op) {
 	case REINS__V1__OP__OP_CONNECT:
 	case REINS__V1__OP__OP_ACCEPT:

@@ -1,13 +1,14 @@
 #include "frame.h"
 
 #include "dashboard.h"
+#include "inbox.h"
 #include "liaison.h"
 #include "prompt.h"
 
 enum {
 	NARROWEST = 60,
 	LOWEST = 12,
-	ROOM_FOR_TITLES = 72, /* and for the name of the run beside them */
+	ROOM_FOR_TITLES = 78,
 };
 
 bool frame_fits(void)
@@ -43,7 +44,8 @@ static void paint_mode(struct pen *pen)
 		      total - modes[RUN_ENFORCED]);
 }
 
-static void paint_header(void)
+/* `subject` is what found no room beside the tabs, or NULL. */
+static void paint_header(const char *subject)
 {
 	uint64_t lost = roster.other_lost, live = 0;
 	struct pen pen = pen_at(0);
@@ -58,7 +60,9 @@ static void paint_header(void)
 	      format_plural(pulse_rate(&roster.pulse, roster.now), "event").text);
 	paint(&pen, lost || roster.lost_uncounted ? STYLE_DENIAL : STYLE_PLAIN, "%s%s lost",
 	      format_count(lost).text, roster.lost_uncounted ? "+" : "");
-	if (COLS >= SCREEN_WIDTH && pen.end - pen.x > 14) {
+	if (subject) {
+		paint_right(&pen, STYLE_STRONG, subject);
+	} else if (COLS >= SCREEN_WIDTH && pen.end - pen.x > 14) {
 		_cleanup_(freep) char *runs = xasprintf("%s of %s live", format_count(live).text,
 							format_count(roster.count).text);
 
@@ -66,25 +70,39 @@ static void paint_header(void)
 	}
 }
 
-static void paint_tabs(void)
+static void paint_tabs(struct pen *pen)
 {
-	static const char *const titles[TAB_COUNT] = { "Agents", "Activity", "Processes", "Files",
-						       "Denials" };
+	static const char *const titles[TAB_COUNT] = { "Agents", "Activity", "Processes",
+						       "Files",	 "Denials",  "Approvals" };
+	size_t waiting = count_open(&roster, 0);
+
+	for (enum tab tab = 0; tab < TAB_COUNT; tab++) {
+		enum style style = tab == dashboard.tab ? STYLE_CHOSEN : STYLE_PLAIN;
+
+		if (tab == TAB_APPROVALS && waiting)
+			paint(pen, tab == dashboard.tab ? style : STYLE_ALARM, " %u %s (%s) ",
+			      tab + 1, titles[tab], format_count(waiting).text);
+		else if (tab == dashboard.tab || COLS >= ROOM_FOR_TITLES)
+			paint(pen, style, " %u %s ", tab + 1, titles[tab]);
+		else
+			paint(pen, style, " %u ", tab + 1);
+	}
+}
+
+static void paint_top(void)
+{
 	const RunInfo *run = run_info(dashboard.run);
 	_cleanup_(freep) char *subject =
 		run ? xasprintf("%08x %s", run->id, run->agent) : xstrdup("all runs");
-	struct pen pen = pen_at(1);
+	struct pen pen = { .y = 1, .end = COLS - 1 };
+	bool fits;
 
-	pen.x = 0;
-	for (enum tab tab = 0; tab < TAB_COUNT; tab++) {
-		if (tab == dashboard.tab || COLS >= ROOM_FOR_TITLES)
-			paint(&pen, tab == dashboard.tab ? STYLE_CHOSEN : STYLE_PLAIN, " %u %s ",
-			      tab + 1, titles[tab]);
-		else
-			paint(&pen, STYLE_PLAIN, " %u ", tab + 1);
-	}
+	paint_tabs(&pen);
 	pen.x++;
-	paint_right(&pen, STYLE_STRONG, subject);
+	fits = COLS < ROOM_FOR_TITLES || pen.end - pen.x >= (int)strlen(subject);
+	if (fits)
+		paint_right(&pen, STYLE_STRONG, subject);
+	paint_header(fits || !run ? NULL : subject);
 }
 
 /* Returns the next free line. */
@@ -122,7 +140,7 @@ static void paint_footer(const struct view *view)
 		paint(&pen, STYLE_QUIET, "  Esc clear");
 	} else {
 		paint(&pen, STYLE_QUIET, "? keys  %s  %s", view->beneath ? "Esc back" : "q quit",
-		      view->kind->hints);
+		      view->hints);
 	}
 }
 
@@ -144,8 +162,7 @@ static void paint_all(void)
 		view->progress == PROGRESS_STALLED || roster.reader.progress == PROGRESS_STALLED;
 	int y;
 
-	paint_header();
-	paint_tabs();
+	paint_top();
 	y = paint_alarm(2, liaison_problem() ?: has_stalled ? source.trouble : NULL);
 	y = paint_alarm(y, source.damage);
 	view_paint(view, y, LINES - 1);

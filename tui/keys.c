@@ -1,12 +1,13 @@
 #include "keys.h"
 
+#include "answering.h"
 #include "dashboard.h"
 #include "liaison.h"
 #include "prompt.h"
 #include "query/remedy.h"
 
 enum {
-	MAX_KEYS = 5,
+	MAX_KEYS = 6,
 };
 
 struct binding {
@@ -19,6 +20,8 @@ struct binding {
 static struct {
 	RequestKind kind;
 	uint32_t run;
+	const char *done; /* in words */
+	char label[128];
 } proposal;
 
 static void choose_tab(int key)
@@ -118,42 +121,96 @@ static uint32_t chosen_run(void)
 	return view_run(view) ?: chosen_event() ? chosen_event()->actor.run : 0;
 }
 
-static void carry_out(void)
-{
-	liaison_steer(proposal.kind, proposal.run);
-}
-
-static void steer(RequestKind kind, const char *verb)
+/* Complains, and returns NULL, if the cursor is on no run that can be steered. */
+static const RunInfo *run_to_steer(void)
 {
 	const RunInfo *run = run_info(chosen_run());
+
+	if (source.is_copy)
+		complain(ONLY_READS);
+	else if (!run)
+		complain("Move the cursor to one run first.");
+	else if (run->ended)
+		complain("The run %08x has ended.", run->id);
+	else
+		return run;
+	return NULL;
+}
+
+static void carry_out(void)
+{
+	Request request = REQUEST(UNSPECIFIED, .id = proposal.run);
+
+	request.kind = proposal.kind;
+	liaison_order(request, "%s the run %08x.", proposal.done, proposal.run);
+}
+
+/* With no verb, it does not ask. */
+static void steer(RequestKind kind, const char *verb, const char *done)
+{
+	const RunInfo *run = run_to_steer();
 	_cleanup_(freep) char *question = NULL;
 
-	if (source.is_copy) {
-		complain(
-			"With --state-dir the dashboard only reads; start it without to steer runs.");
-	} else if (!run) {
-		complain("Move the cursor to one run first.");
-	} else if (run->ended) {
-		complain("The run %08x has ended.", run->id);
-	} else if (!verb) {
-		liaison_steer(kind, run->id);
-	} else {
-		proposal.kind = kind;
-		proposal.run = run->id;
-		question = xasprintf("%s every process of the run %08x, %s?", verb, run->id,
-				     run->agent);
-		prompt_confirm(question, carry_out);
+	if (!run)
+		return;
+	proposal.kind = kind;
+	proposal.run = run->id;
+	proposal.done = done;
+	if (!verb) {
+		carry_out();
+		return;
 	}
+	question = xasprintf("%s every process of the run %08x, %s?", verb, run->id, run->agent);
+	prompt_confirm(question, carry_out);
 }
 
 static void steer_by_key(int key)
 {
 	if (key == 'p')
-		steer(REINS__INTERNAL__REQUEST__KIND__PAUSE, "Pause");
+		steer(REINS__INTERNAL__REQUEST__KIND__PAUSE, "Pause", "Paused");
 	else if (key == 'x')
-		steer(REINS__INTERNAL__REQUEST__KIND__KILL, "Kill");
+		steer(REINS__INTERNAL__REQUEST__KIND__KILL, "Kill", "Killed");
 	else
-		steer(REINS__INTERNAL__REQUEST__KIND__RESUME, NULL);
+		steer(REINS__INTERNAL__REQUEST__KIND__RESUME, NULL, "Resumed");
+}
+
+static void release(void)
+{
+	liaison_order(REQUEST(RELEASE, .id = proposal.run, .label = proposal.label),
+		      "Released %s from the run %08x.", proposal.label, proposal.run);
+}
+
+static int propose_release(const char *label)
+{
+	_cleanup_(freep) char *question =
+		xasprintf("Release %s from the run %08x?", label, proposal.run);
+
+	(void)snprintf(proposal.label, sizeof(proposal.label), "%s", label);
+	prompt_confirm(question, release);
+	return 0;
+}
+
+static void choose_label(int key)
+{
+	const RunInfo *run = run_to_steer();
+
+	(void)key;
+	if (!run)
+		return;
+	proposal.run = run->id;
+	if (!run->n_labels)
+		complain("The run %08x has no label.", run->id);
+	else if (run->n_labels == 1)
+		(void)propose_release(run->labels[0]->label);
+	else
+		prompt_edit("Release which label? ", "", propose_release);
+}
+
+static void answer(int key)
+{
+	answering_begin(chosen_event(), key == 'a'   ? REPLY_APPROVE
+					: key == 'A' ? REPLY_APPROVE_ALWAYS
+						     : REPLY_REJECT);
 }
 
 static void copy_rule(int key)
@@ -190,9 +247,9 @@ static void quit(int key)
 static void show_help(int key);
 
 static const struct binding bindings[] = {
-	{ { '1', '2', '3', '4', '5' },
+	{ { '1', '2', '3', '4', '5', '6' },
 	  choose_tab,
-	  "1-5",
+	  "1-6",
 	  "Show that view, of the run that is chosen in Agents" },
 	{ { '\t', FUNCTION(BTAB) },
 	  cycle_tabs,
@@ -219,9 +276,15 @@ static const struct binding bindings[] = {
 	{ { '/' }, edit_filter, "/", "Filter by words and fields, as in: verdict=deny path=./src" },
 	{ { ' ' }, pause_view, "Space", "Pause the view, or let it go on; agents do not notice" },
 	{ { 'F' }, follow, "F", "Follow the newest row" },
-	{ { 'p' }, steer_by_key, "p", "Pause the run; asks first" },
-	{ { 'r' }, steer_by_key, "r", "Resume the run" },
-	{ { 'x' }, steer_by_key, "x", "Kill the run; asks first" },
+	{ { 'p', 'r', 'x' },
+	  steer_by_key,
+	  "p r x",
+	  "Pause, resume or kill the run; p and x ask first" },
+	{ { 'a', 'A', 'd' },
+	  answer,
+	  "a A d",
+	  "Approve the question, approve always, or reject; each asks first" },
+	{ { 'R' }, choose_label, "R", "Release a label of the run; asks first" },
 	{ { 'y' }, copy_rule, "y", "Copy the rule that would allow a denied action" },
 	{ { CONTROL('L') }, repaint, "Ctrl-L", "Paint the screen again" },
 	{ { '?' }, show_help, "?", "List the keys" },
@@ -233,9 +296,9 @@ static void fill_help(struct sheet *sheet)
 	for (size_t i = 0; i < ARRAY_SIZE(bindings); i++)
 		sheet_add(sheet, bindings[i].label, STYLE_PLAIN, text_of(bindings[i].help));
 	sheet_add(sheet, "fields", STYLE_PLAIN,
-		  text_of("op, verdict, path, process, since, until, from; see `reins log`"));
+		  text_of("op, verdict, path, process, label, tool-call, since, until, from"));
 	sheet_add(sheet, "marks", STYLE_PLAIN,
-		  text_of("$ command   * change   > connection   ! denial"));
+		  text_of("$ command  * change  > connection  ! denial  ? question  # label"));
 }
 
 static void show_help(int key)

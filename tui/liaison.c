@@ -1,5 +1,7 @@
 #include "liaison.h"
 
+#include <stdarg.h>
+
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"
@@ -24,6 +26,7 @@ struct call {
 
 /* A round asks for LIST, for STATUS, and perhaps for CATALOG. */
 static struct call round_call, steering;
+static char steering_success[160];
 static uint64_t round_started;
 static char *problem;
 static bool has_catalog, has_had_catalog;
@@ -160,19 +163,17 @@ static void advance_round(void)
 
 static void advance_steering(void)
 {
-	RequestKind kind = steering.request.kind;
-	int err = take_answer(&steering, NULL);
+	_cleanup_(message_freep) Response *response = NULL;
+	int err = take_answer(&steering, &response);
 
 	if (err == -EAGAIN)
 		return;
 	if (err < 0)
 		complain("%s", failure());
+	else if (*response->scope)
+		notice("%s From now on it covers %s", steering_success, response->scope);
 	else
-		notice("%s the run %08x.",
-		       kind == KIND(KILL)    ? "Killed"
-		       : kind == KIND(PAUSE) ? "Paused"
-					     : "Resumed",
-		       steering.request.id);
+		notice("%s", steering_success);
 	round_started = 0;
 }
 
@@ -204,12 +205,16 @@ const char *liaison_problem(void)
 	return problem;
 }
 
-void liaison_steer(RequestKind kind, uint32_t id)
+void liaison_order(Request request, const char *success, ...)
 {
-	Request request = REQUEST(UNSPECIFIED, .id = id);
+	va_list arguments;
 
-	request.kind = kind;
-	if (ask(&steering, request) < 0)
+	va_start(arguments, success);
+	(void)vsnprintf(steering_success, sizeof(steering_success), success, arguments);
+	va_end(arguments);
+	if (source.is_copy)
+		complain(ONLY_READS);
+	else if (ask(&steering, request) < 0)
 		complain("%s", failure());
 	else
 		notice("Waiting for the daemon.");

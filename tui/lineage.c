@@ -8,6 +8,7 @@ enum {
 	MAX_COMMAND = 200,
 	MAX_LINK = 40, /* of an ancestor in a chain */
 	MAX_LINKS = 8,
+	TRACER_BUDGET = 2 << 20,
 };
 
 static void add_cut(struct buffer *out, struct text text, size_t limit)
@@ -78,4 +79,42 @@ void lineage_describe(struct buffer *out, const struct process *process)
 {
 	describe_ancestors(out, process->node.parent, MAX_LINKS);
 	buffer_printf(out, "%s (pid %u)", process->node.label, process->pid);
+}
+
+enum progress tracer_advance(struct tracer *tracer, const struct event *event)
+{
+	const RunInfo *run = run_info(event->actor.run);
+
+	if (!event->actor.process.pid || tracer->seq == event->seq)
+		return PROGRESS_DONE;
+	if (!tracer->reader.next || tracer->run != event->actor.run ||
+	    tracer->reader.next > event->seq) {
+		tracer_free(tracer);
+		tracer->run = event->actor.run;
+		tracer->tree = TREE(struct process, TRACER_BUDGET);
+		tracer->reader = READER(run && run->first_seq ? run->first_seq : 1, 0);
+	}
+	tracer->reader.last = event->seq - 1;
+	for (const struct event *earlier; (earlier = reader_next(&tracer->reader));)
+		if (earlier->actor.run == tracer->run && earlier->actor.process.pid)
+			lineage_track(&tracer->tree, earlier);
+	if (tracer->reader.progress == PROGRESS_DONE) {
+		tracer->seq = event->seq;
+		tracer->chain.size = 0;
+		lineage_describe(&tracer->chain, lineage_track(&tracer->tree, event));
+	}
+	return tracer->reader.progress;
+}
+
+const char *tracer_chain(const struct tracer *tracer, const struct event *event)
+{
+	return tracer->seq == event->seq ? tracer->chain.bytes : "";
+}
+
+void tracer_free(struct tracer *tracer)
+{
+	reader_rest(&tracer->reader);
+	tree_free(&tracer->tree);
+	buffer_free(&tracer->chain);
+	*tracer = (struct tracer){ 0 };
 }

@@ -2,11 +2,8 @@
 #include "journal/json.h"
 #include "lineage.h"
 #include "phrase.h"
+#include "question.h"
 #include "views.h"
-
-enum {
-	LINEAGE_BUDGET = 2 << 20,
-};
 
 /* A row is a line's number, from 1. */
 struct page_view {
@@ -16,9 +13,9 @@ struct page_view {
 	struct sheet sheet;
 
 	struct event *event;
-	struct reader reader;
-	struct tree lineage;
-	struct buffer chain;
+	struct tracer tracer;
+	size_t action_lines; /* of a held call */
+	size_t shown_lines;  /* from the first on, with none skipped */
 };
 
 static void add_field(struct sheet *sheet, const char *name, const json_t *value)
@@ -48,10 +45,9 @@ static void add_fields(struct sheet *sheet, const struct event *event)
 	json_decref(object);
 }
 
-static void fill_details(struct page_view *page)
+static void explain_event(struct page_view *page, const char *chain)
 {
 	_cleanup_(buffer_free) struct buffer action = { 0 };
-	const char *chain = page->chain.size ? page->chain.bytes : "";
 	const struct event *event = page->event;
 
 	phrase_action(&action, event, page->view.search->run);
@@ -62,29 +58,34 @@ static void fill_details(struct page_view *page)
 		explain_denial(&page->sheet, event, chain);
 	else if (event->actor.process.pid)
 		sheet_add(&page->sheet, "process", STYLE_PLAIN, text_of(chain));
-	sheet_add_gap(&page->sheet);
-	add_fields(&page->sheet, event);
 }
 
-/* The chain as it was then, which later commands of the same processes do not change. */
-static enum progress find_chain(struct page_view *page)
+static void explain_held_call(struct page_view *page, const char *chain)
 {
-	if (!page->event || !page->event->actor.process.pid || page->chain.size)
-		return PROGRESS_DONE;
-	for (const struct event *event; (event = reader_next(&page->reader));)
-		if (event->actor.run == page->event->actor.run && event->actor.process.pid)
-			lineage_track(&page->lineage, event);
-	if (page->reader.progress == PROGRESS_DONE) {
-		lineage_describe(&page->chain, lineage_track(&page->lineage, page->event));
-		tree_free(&page->lineage);
-	}
-	return page->reader.progress;
+	explain_held_action(&page->sheet, page->event);
+	if (page->action_lines != page->sheet.count)
+		page->shown_lines = 0; /* the lines break elsewhere now */
+	page->action_lines = page->sheet.count;
+	explain_question(&page->sheet, page->event, chain);
+}
+
+static void fill_details(struct page_view *page)
+{
+	const char *chain = tracer_chain(&page->tracer, page->event);
+
+	if (event_is_held(page->event))
+		explain_held_call(page, chain);
+	else
+		explain_event(page, chain);
+	sheet_add_gap(&page->sheet);
+	add_fields(&page->sheet, page->event);
 }
 
 static enum progress advance(struct view *view)
 {
 	struct page_view *page = (struct page_view *)view;
-	enum progress progress = find_chain(page);
+	enum progress progress =
+		page->event ? tracer_advance(&page->tracer, page->event) : PROGRESS_DONE;
 
 	sheet_free(&page->sheet);
 	if (page->event)
@@ -111,7 +112,17 @@ static void paint_heading(struct view *view, struct pen *pen)
 
 static void paint_row(struct view *view, void *row, struct pen *pen)
 {
-	sheet_paint(&((struct page_view *)view)->sheet, (size_t)row - 1, pen);
+	struct page_view *page = (struct page_view *)view;
+
+	sheet_paint(&page->sheet, (size_t)row - 1, pen);
+	page->shown_lines += (size_t)row == page->shown_lines + 1;
+}
+
+bool details_have_shown_action(const struct view *view)
+{
+	const struct page_view *page = (const struct page_view *)view;
+
+	return page->shown_lines >= page->action_lines;
 }
 
 static const struct event *event_of(struct view *view, void *row)
@@ -122,7 +133,7 @@ static const struct event *event_of(struct view *view, void *row)
 
 static void rest(struct view *view)
 {
-	reader_rest(&((struct page_view *)view)->reader);
+	reader_rest(&((struct page_view *)view)->tracer.reader);
 }
 
 static void close_view(struct view *view)
@@ -130,8 +141,7 @@ static void close_view(struct view *view)
 	struct page_view *page = (struct page_view *)view;
 
 	sheet_free(&page->sheet);
-	tree_free(&page->lineage);
-	buffer_free(&page->chain);
+	tracer_free(&page->tracer);
 	free(page->event);
 }
 
@@ -160,9 +170,9 @@ struct view *details_open(const struct event *event)
 {
 	struct page_view *page = view_new(&page_view, event->actor.run);
 
-	page->title = "EVENT";
+	page->title = event_is_held(event) ? "QUESTION" : "EVENT";
+	if (event_is_held(event))
+		page->view.hints = QUESTION_HINTS;
 	page->event = event_copy(event, &(size_t){ 0 });
-	page->lineage = TREE(struct process, LINEAGE_BUDGET);
-	page->reader = READER(search_reader(page->view.search).next, event->seq - 1);
 	return &page->view;
 }

@@ -1,5 +1,6 @@
 #include "phrase.h"
 
+#include "journal/standing.h"
 #include "query/change.h"
 #include "query/describe.h"
 #include "query/remedy.h"
@@ -14,6 +15,8 @@ enum style event_style(const struct event *event)
 
 	if (event_is_denial(event))
 		return verdict_refuses(event->verdict) ? STYLE_DENIAL : STYLE_WARNING;
+	if (event_is_held(event))
+		return STYLE_WARNING;
 	switch (event->op) {
 	case REINS__V1__OP__OP_EXEC:
 		return STYLE_STRONG;
@@ -22,9 +25,12 @@ enum style event_style(const struct event *event)
 	case REINS__V1__OP__OP_ACCEPT:
 		return STYLE_NETWORK;
 	case REINS__V1__OP__OP_LOSS:
+	case REINS__V1__OP__OP_LABEL:
+	case REINS__V1__OP__OP_RELEASE:
 		return STYLE_WARNING;
 	case REINS__V1__OP__OP_START:
 	case REINS__V1__OP__OP_END:
+	case REINS__V1__OP__OP_ANSWER:
 		return STYLE_PLAIN;
 	default:
 		return event_changes(event, changes) ? STYLE_CHANGE : STYLE_QUIET;
@@ -33,7 +39,7 @@ enum style event_style(const struct event *event)
 
 void phrase_action(struct buffer *out, const struct event *event, const RunInfo *run)
 {
-	if (event_is_denial(event))
+	if (*describe_verdict(event))
 		buffer_printf(out, "%s: ", describe_verdict(event));
 	buffer_printf(out, "%s ", event_op_name(event->op));
 	describe_target(out, event, run);
@@ -58,18 +64,36 @@ void paint_target(struct pen *pen, enum style style, const struct event *event)
 	paint_text(pen, style, buffer_text(&target), target_cut(event->op));
 }
 
-void explain_denial(struct sheet *sheet, const struct event *event, const char *chain)
+void explain_rule(struct sheet *sheet, const struct event *event)
 {
-	_cleanup_(buffer_free) struct buffer reason = { 0 }, rule = { 0 }, advice = { 0 };
+	_cleanup_(buffer_free) struct buffer reason = { 0 };
 
 	buffer_add(&reason, event->rule);
 	if (event->because.size)
 		buffer_printf(&reason, ": %.*s", (int)event->because.size, event->because.bytes);
 	sheet_add(sheet, "rule", STYLE_PLAIN, buffer_text(&reason));
+}
+
+void explain_denial(struct sheet *sheet, const struct event *event, const char *chain)
+{
+	_cleanup_(buffer_free) struct buffer rule = { 0 }, advice = { 0 };
+
+	explain_rule(sheet, event);
 	sheet_add(sheet, "process", STYLE_PLAIN, text_of(chain));
 	remedy_describe(event, run_info(event->actor.run), &rule, &advice);
 	sheet_add(sheet, "to allow it", STYLE_PLAIN, buffer_text(&advice));
 	sheet_add_code(sheet, buffer_text(&rule));
+}
+
+static void explain_labels(struct sheet *sheet, const RunInfo *run)
+{
+	for (size_t i = 0; i < run->n_labels; i++) {
+		_cleanup_(buffer_free) struct buffer words = { 0 };
+		struct event label = label_event(run->labels[i]);
+
+		describe_target(&words, &label, run);
+		sheet_add_line(sheet, "label", STYLE_WARNING, buffer_text(&words));
+	}
 }
 
 void explain_run(struct sheet *sheet, const struct run *run)
@@ -85,4 +109,5 @@ void explain_run(struct sheet *sheet, const struct run *run)
 	sheet_add_line(sheet, "policy", STYLE_PLAIN, buffer_text(&policies));
 	sheet_add_line(sheet, "started", STYLE_PLAIN, buffer_text(&record));
 	sheet_add_line(sheet, "latest", run->latest_style, text_of(run->latest));
+	explain_labels(sheet, info);
 }

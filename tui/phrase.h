@@ -17,6 +17,7 @@ void phrase_action(struct buffer *out, const struct event *event, const RunInfo 
 void paint_time(struct pen *pen, uint64_t time);
 void paint_pid(struct pen *pen, uint32_t pid);
 void paint_target(struct pen *pen, enum style style, const struct event *event);
+void explain_rule(struct sheet *sheet, const struct event *event);
 /* The rule and its reason, who acted, and the rule that would allow it. */
 void explain_denial(struct sheet *sheet, const struct event *event, const char *chain);
 void explain_run(struct sheet *sheet, const struct run *run);

@@ -11,6 +11,11 @@ enum progress {
 	PROGRESS_BUSY,
 };
 
+static inline enum progress more_urgent(enum progress one, enum progress other)
+{
+	return one > other ? one : other;
+}
+
 /* What all readers share. */
 struct source {
 	const char *state_dir; /* NULL if the daemon relays the events */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/message.h"
+#include "inbox.h"
 #include "phrase.h"
 #include "query/describe.h"
 
@@ -98,6 +99,22 @@ static void put_in_order(uint32_t kept)
 	roster.is_unordered = false;
 }
 
+/* The roster has read further than the catalog. */
+static void take_over_counts(RunInfo *info, RunInfo *own)
+{
+	RunInfo older = *info;
+
+	info->last_seq = own->last_seq;
+	info->events = own->events;
+	info->denials = own->denials;
+	info->lost = own->lost;
+	info->ended = own->ended;
+	info->labels = own->labels, own->labels = older.labels;
+	info->n_labels = own->n_labels, own->n_labels = older.n_labels;
+	info->questions = own->questions, own->questions = older.questions;
+	info->n_questions = own->n_questions, own->n_questions = older.n_questions;
+}
+
 void roster_learn(RunInfo *info)
 {
 	struct run *run = roster_find(&roster, info->id);
@@ -108,13 +125,8 @@ void roster_learn(RunInfo *info)
 		add(&roster, (struct run){ .info = info });
 		return;
 	}
-	if (run->info->last_seq > info->last_seq) {
-		info->last_seq = run->info->last_seq;
-		info->events = run->info->events;
-		info->denials = run->info->denials;
-		info->lost = run->info->lost;
-		info->ended = run->info->ended;
-	}
+	if (run->info->last_seq > info->last_seq)
+		take_over_counts(info, run->info);
 	message_free(run->info);
 	run->info = info;
 	run->is_stale = false;
@@ -189,16 +201,19 @@ static void take_event(const struct event *event)
 		take_run_event(event);
 	else
 		roster.other_lost += event->lost;
+	inbox_take(event);
 }
 
 enum progress roster_advance(uint32_t kept)
 {
 	uint64_t horizon = source.horizon, newest = roster.newest_seq;
+	enum progress fetching;
 
 	if (!roster.reader.last)
 		roster.reader =
 			READER(newest > RECENT_EVENTS ? newest - RECENT_EVENTS : 1, UINT64_MAX);
 	source.horizon = UINT64_MAX; /* the header goes on while the views are paused */
+	fetching = inbox_advance();
 	for (const struct event *event; (event = reader_next(&roster.reader));)
 		take_event(event);
 	source.horizon = horizon;
@@ -206,7 +221,7 @@ enum progress roster_advance(uint32_t kept)
 		roster.now = clock_ns(CLOCK_REALTIME);
 	if (roster.is_unordered)
 		put_in_order(kept);
-	return roster.reader.progress;
+	return more_urgent(fetching, roster.reader.progress);
 }
 
 enum run_state run_state(const struct roster *runs, const struct run *run)

@@ -38,7 +38,7 @@ static bool is_shell_looking_up_its_user(const struct event *event)
 
 bool is_routine(const struct event *event)
 {
-	if (event_is_denial(event))
+	if (event_is_denial(event) || event_is_held(event))
 		return false;
 	switch (event->op) {
 	case REINS__V1__OP__OP_FORK:

@@ -15,20 +15,29 @@ static int line_length(const wchar_t *glyphs, int width)
 	return fitting;
 }
 
+/* A space cannot be seen at the end of a line, so it starts the next. */
+static int exact_length(const wchar_t *glyphs, int width)
+{
+	int fitting = glyphs_fitting(glyphs, width);
+
+	return fitting - (fitting > 1 && glyphs[fitting] && glyphs[fitting - 1] == ' ');
+}
+
 static void add_paragraph(struct sheet *sheet, const char *label, enum style style,
-			  const wchar_t *glyphs)
+			  const wchar_t *glyphs, bool is_exact)
 {
 	struct pen whole = pen_at(0);
 	int width = whole.end - whole.x - (label ? LABEL_WIDTH + 1 : 0);
 
 	do {
-		size_t length = (size_t)line_length(glyphs, width > 2 ? width : 2);
+		size_t length = (size_t)(is_exact ? exact_length
+						  : line_length)(glyphs, width > 2 ? width : 2);
 		wchar_t *line = wmemcpy(xcalloc(length + 1, sizeof(*line)), glyphs, length);
 
 		array_push(
 			sheet->lines, sheet->count,
 			(struct sheet_line){ label ? xstrdup(label) : NULL, style, false, line });
-		glyphs += length + (glyphs[length] == ' ');
+		glyphs += length + (!is_exact && glyphs[length] == ' ');
 		label = label ? "" : NULL;
 	} while (*glyphs);
 }
@@ -37,7 +46,14 @@ void sheet_add(struct sheet *sheet, const char *label, enum style style, struct 
 {
 	_cleanup_(freep) wchar_t *glyphs = glyphs_of(text);
 
-	add_paragraph(sheet, label, style, glyphs);
+	add_paragraph(sheet, label, style, glyphs, false);
+}
+
+void sheet_add_exact(struct sheet *sheet, const char *label, enum style style, struct text text)
+{
+	_cleanup_(freep) wchar_t *glyphs = glyphs_of(text);
+
+	add_paragraph(sheet, label, style, glyphs, true);
 }
 
 void sheet_add_line(struct sheet *sheet, const char *label, enum style style, struct text text)
@@ -50,7 +66,7 @@ void sheet_add_escaped(struct sheet *sheet, const char *label, struct text text)
 {
 	_cleanup_(freep) wchar_t *glyphs = glyphs_of_escaped(text);
 
-	add_paragraph(sheet, label, STYLE_PLAIN, glyphs);
+	add_paragraph(sheet, label, STYLE_PLAIN, glyphs, false);
 }
 
 void sheet_add_code(struct sheet *sheet, struct text code)
@@ -69,7 +85,7 @@ void sheet_add_code(struct sheet *sheet, struct text code)
 
 void sheet_add_gap(struct sheet *sheet)
 {
-	add_paragraph(sheet, NULL, STYLE_PLAIN, L"");
+	add_paragraph(sheet, NULL, STYLE_PLAIN, L"", false);
 }
 
 void sheet_paint(const struct sheet *sheet, size_t index, struct pen *pen)

@@ -17,6 +17,8 @@ struct sheet {
 };
 
 void sheet_add(struct sheet *sheet, const char *label, enum style style, struct text text);
+/* It keeps every space, so that a break cannot make two words look like one, or one like two. */
+void sheet_add_exact(struct sheet *sheet, const char *label, enum style style, struct text text);
 /* It is cut, not broken. */
 void sheet_add_line(struct sheet *sheet, const char *label, enum style style, struct text text);
 void sheet_add_escaped(struct sheet *sheet, const char *label, struct text text);

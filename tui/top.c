@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "dashboard.h"
 #include "frame.h"
+#include "inbox.h"
 #include "keys.h"
 #include "liaison.h"
 #include "prompt.h"
@@ -12,11 +13,6 @@ enum {
 	FRAME_MS = 100,
 	NS_PER_MS = 1000000,
 };
-
-static enum progress more_urgent(enum progress one, enum progress other)
-{
-	return one > other ? one : other;
-}
 
 static enum progress advance(void)
 {
@@ -74,6 +70,7 @@ static char *show_journal(struct catalog *catalog, uint32_t run)
 	other = liaison_other_state_dir() ? xstrdup(liaison_other_state_dir()) : NULL;
 	dashboard_close();
 	liaison_close();
+	inbox_free();
 	roster_free(&roster);
 	free(take_ptr(&source.damage));
 	return other;

@@ -9,6 +9,7 @@ void *view_new(const struct view_kind *kind, uint32_t run)
 	struct view *view = xcalloc(1, kind->size);
 
 	view->kind = kind;
+	view->hints = kind->hints;
 	(void)search_new("", run, &view->search); /* with no text it cannot fail */
 	return view;
 }
@@ -119,20 +120,18 @@ static void paint_rows(struct view *view, int top)
 	}
 }
 
-static void paint_pane(struct view *view, int top, int bottom)
+static void paint_pane(const struct sheet *sheet, int top, int bottom)
 {
-	_cleanup_(sheet_free) struct sheet sheet = { 0 };
 	struct pen pen = pen_at(top++);
 
 	while (pen.x < pen.end)
 		paint(&pen, STYLE_QUIET, "%s", sign("─", "-"));
-	view->kind->explain(view, view->cursor, &sheet);
-	for (size_t i = 0; i < sheet.count && top < bottom; i++) {
+	for (size_t i = 0; i < sheet->count && top < bottom; i++) {
 		pen = pen_at(top++);
-		if (top == bottom && i + 1 < sheet.count)
+		if (top == bottom && i + 1 < sheet->count)
 			paint(&pen, STYLE_QUIET, "%s Enter shows more", sign("…", "..."));
 		else
-			sheet_paint(&sheet, i, &pen);
+			sheet_paint(sheet, i, &pen);
 	}
 }
 
@@ -150,11 +149,18 @@ static void paint_emptiness(const struct view *view, int top)
 
 void view_paint(struct view *view, int top, int bottom)
 {
+	_cleanup_(sheet_free) struct sheet sheet = { 0 };
 	struct pen heading = pen_at(top++);
-	int pane_height = view->kind->pane_height;
+	int pane_height = view->kind->pane_height, room = bottom - top - SHORTEST_LIST;
 
-	if (bottom - top - pane_height < SHORTEST_LIST)
+	if (pane_height > room)
 		pane_height = 0;
+	if (pane_height && view->cursor)
+		view->kind->explain(view, view->cursor, &sheet);
+	for (int spare = view->kind->spare_height;
+	     spare && pane_height && pane_height < room && (size_t)pane_height <= sheet.count;
+	     spare--)
+		pane_height++;
 	view->height = bottom - top - pane_height;
 	view->kind->paint_heading(view, &heading);
 	if (!view->cursor) {
@@ -163,5 +169,5 @@ void view_paint(struct view *view, int top, int bottom)
 	}
 	paint_rows(view, top);
 	if (pane_height)
-		paint_pane(view, bottom - pane_height, bottom);
+		paint_pane(&sheet, bottom - pane_height, bottom);
 }

@@ -20,6 +20,7 @@ struct view_kind {
 	const char *hints;
 	const char *emptiness; /* what to say with no rows */
 	int pane_height;
+	int spare_height; /* more for the pane, when it needs that and the list can spare it */
 
 	/* ? Forgets all that it has read. */
 	void (*clear)(struct view *view);
@@ -62,6 +63,7 @@ struct view {
 	int height; /* of the list, when it was last painted */
 	bool follows;
 	enum progress progress;
+	const char *hints;  /* at first those of its kind */
 	const char *caveat; /* what it cannot show */
 };
 

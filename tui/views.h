@@ -4,7 +4,7 @@
 #include "view.h"
 
 extern const struct view_kind agents_view, activity_view, processes_view, files_view, denials_view,
-	page_view;
+	approvals_view, page_view;
 
 /* The events of one run that have something in common with a sample. */
 struct focus {
@@ -20,3 +20,8 @@ struct view *activity_open(const struct focus *focus);
 struct view *details_open(const struct event *event);
 /* `fill` is called whenever the page is to be painted. */
 struct view *page_open(const char *title, void (*fill)(struct sheet *sheet));
+
+/* Has every line of a held call's action been on the screen? */
+bool details_have_shown_action(const struct view *view);
+/* Lets the cursor go to the next open question, once the answer to this one is recorded. */
+void approvals_move_on(struct view *view, uint64_t answered);

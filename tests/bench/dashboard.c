@@ -32,7 +32,8 @@ enum {
 #define NO_LIMIT 0
 #define CLEAR "\033[H\033[2J"
 
-static const char *const views[] = { "Agents", "Activity", "Processes", "Files", "Denials" };
+static const char *const views[] = { "Agents", "Activity", "Processes",
+				     "Files",  "Denials",  "Approvals" };
 
 /* Plays the next few events of the run whose first process is `agent`, as step `n` of all. */
 struct workload {
@@ -53,7 +54,12 @@ static int play_command(struct scene *scene, unsigned agent, unsigned n)
 	int err = scene_play(scene, "%u fork %u", pid, agent)
 			  ?: scene_play(scene, "%u exec cc -c src/file-%u.c", pid, n % 500);
 
-	for (unsigned i = 0; !err && i < 43; i++)
+	/* Half of the runs go on asking. The first questions of the others grow old. */
+	if (!err && agent % 2)
+		err = scene_play(scene, "%u delete ./build/file-%u.o ! ask r", pid, n % 499)
+			      ?: scene_play(scene, "use %x", agent)
+			      ?: scene_play(scene, "answer allow user:dev");
+	for (unsigned i = 0; !err && i < (agent % 2 ? 41 : 43); i++)
 		err = scene_play(scene, "%u read ./node_modules/package-%u/lib/module-%u.js", pid,
 				 n % 100, i);
 	if (!err)
@@ -94,6 +100,7 @@ static void start_runs(struct scene *scene)
 	for (unsigned run = 1; run <= RUNS; run++) {
 		check(scene_play(scene, "start %x agent-%u /home/dev/project", run, run));
 		check(scene_play(scene, "%u exec node agent.js", run));
+		check(scene_play(scene, "%u delete ./oldest ! ask r", run));
 	}
 }
 
@@ -290,6 +297,16 @@ static void report(const char *what, const char *view, double value, const char 
 	is_past_a_limit |= limit && value >= limit;
 }
 
+static double time_to_questions(void)
+{
+	double start = now_ms();
+
+	open_dashboard(NULL, "Approvals (100)");
+	press('6');
+	await("./oldest");
+	return now_ms() - start;
+}
+
 static void measure_at_rest(void)
 {
 	for (size_t view = 0; view < ARRAY_SIZE(views); view++) {
@@ -353,6 +370,9 @@ static void measure(const struct workload *workload)
 		err(2, "cannot make %s", state_dir);
 	has_ended(start_writer(workload, 0, EVENTS, false), 0);
 	report("first screen of one run", "", open_dashboard("agent-1", "./"), "ms",
+	       FIRST_SCREEN_LIMIT_MS);
+	close_dashboard();
+	report("first screen of old questions", "", time_to_questions(), "ms",
 	       FIRST_SCREEN_LIMIT_MS);
 	close_dashboard();
 	report("first screen", "", open_dashboard(NULL, "agent-70"), "ms", FIRST_SCREEN_LIMIT_MS);

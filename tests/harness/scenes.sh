@@ -89,3 +89,35 @@ hostile_names() {
 		702 read ./\x1b[2Jkey ! deny rule\x1b[5m "why\x0a\x1b[7m"
 	END
 }
+
+# Two labels, three questions that were closed in three ways, and three that wait.
+some_questions() {
+	cat <<-'END'
+		pace 2000000
+		start 1c0de5a1 codex /home/dev/api
+		500 exec codex
+		500 delete ./dist ! ask deletions
+		end
+		start 7f3a9c21 pi /home/dev/project
+		800 exec node pi.js
+		800 read ./customers/2025.csv ! label customers private
+		800 connect docs.example.org 443 ! ask new-hosts "It has read private data."
+		answer allow user:dev
+		800 connect docs.example.org 443 ! answered new-hosts
+		800 read /srv/inbox/note ! label reins:carry untrusted
+		800 connect paste.example.net 443 ! ask new-hosts "It has read private data."
+		answer deny approver "Paste sites are not for work."
+		800 connect paste.example.net 443 ! answered new-hosts
+		tool call_7
+		810 fork 800
+		810 exec sh -c "git commit -a && git push"
+		811 fork 810
+		811 exec git push origin main ! ask pushes "A person decides what is published."
+		tool
+		800 rename ./a.txt ~/.bashrc ! ask start-up-files
+		800 rename ./a.txt ~/.bashrc ! joins start-up-files
+		start 5b00beef claude /srv/site
+		900 exec claude
+		900 connect shop.example.com 443 ! ask new-hosts
+	END
+}

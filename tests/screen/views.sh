@@ -141,9 +141,9 @@ test_tab_goes_round_the_views_and_the_keys_are_listed() {
 	open_dashboard
 	press Tab Tab
 	looks_like processes-80x24
-	press BTab BTab BTab
+	press BTab BTab BTab BTab
 	looks_like denials-80x24
-	press Tab '?'
+	press Tab Tab '?'
 	looks_like keys
 	press Escape
 	looks_like agents-80x24
