@@ -44,7 +44,7 @@ static void each_fault_has_its_place_and_cause(void **state)
 		{ RULE("{deny: read, path: \"\\ud83d\"}"),
 		  "3:27: found invalid Unicode character" },
 		{ RULE("deny"), "3:5: expected 'key: value' pairs" },
-		{ RULE("path: a"), "3:5: a rule needs one of 'allow', 'deny', 'kill'" },
+		{ RULE("path: a"), "3:5: a rule needs one of 'allow', 'deny', 'ask', 'kill'" },
 		{ RULE("{deny: reed}"), "3:12: unknown operation 'reed'; did you mean 'read'?" },
 		{ RULE("{deny: everything}"),
 		  "3:12: unknown operation 'everything'; expected one" },
@@ -141,9 +141,9 @@ static void each_fault_in_a_network_rule_has_its_place_and_cause(void **state)
 
 static void what_this_version_cannot_enforce_does_not_load(void **state)
 {
-	static const char *const keys[] = { "ask",    "by",    "under",	 "when",      "unless",
-					    "limit",  "label", "after",	 "carry",     "url",
-					    "method", "aws",   "params", "statement", "table" };
+	static const char *const keys[] = {
+		"url", "method", "aws", "params", "statement", "table"
+	};
 
 	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
@@ -259,7 +259,7 @@ static void the_compiler_trusts_no_layer(void **state)
 	assert_not_compiled("'a[c' is not a host name");
 	rule->rights = 1 << 20;
 	assert_not_compiled("do not fit its operations");
-	rule->verdict = VERDICT_ASK;
+	rule->verdict = VERDICT_KILL + 1;
 	assert_not_compiled("cannot enforce the rule");
 }
 

@@ -222,6 +222,7 @@ static int run_why(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "policy", required_argument, NULL, 'p' },
+		{ "label", required_argument, NULL, 'l' },
 		{ "json", no_argument, NULL, 'j' },
 		{ 0 },
 	};
@@ -233,8 +234,8 @@ static int run_why(int argc, char **argv)
 	int option, right, err;
 
 	while ((option = next_option(argc, argv, "+p:", options)) != -1) {
-		if (option == 'p')
-			strings_take(&policies, xstrdup(optarg));
+		if (option == 'p' || option == 'l')
+			strings_take(option == 'p' ? &policies : &labels, xstrdup(optarg));
 		as_json |= option == 'j';
 	}
 	if (argc - optind < 2)
@@ -280,6 +281,7 @@ const struct command command_why = {
 		"  connect NAME...              may its DNS question be asked?\n"
 		"  connect|listen SOCKET...     as in /run/docker.sock, ./app.sock or @name\n\n"
 		"  -p, --policy POLICY  a file or a pack; repeat it for layers (default: default)\n"
+		"      --label NAME     the run has this label; repeat it for more\n"
 		"      --json           one object for each answer\n\n"
 		"Exit status: 0 if all is allowed, 1 if not, 2 for an error.\n",
 	.run = run_why,
