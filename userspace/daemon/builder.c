@@ -38,7 +38,8 @@ static int collect(const struct order *order, struct build *build)
 		return 0;
 	words = fstat(order->tables, &file) < 0
 			? MAP_FAILED
-			: mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_SHARED, order->tables, 0);
+			: mmap(NULL, (size_t)file.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE,
+			       order->tables, 0);
 	if (words == MAP_FAILED)
 		return fail_errno("cannot read the compiled policy");
 	build->tables = (struct tables){ words, (size_t)file.st_size / sizeof(u32) };
