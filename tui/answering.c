@@ -60,8 +60,17 @@ static bool put_on_show(const struct event *held)
 	return details_have_shown_action(dashboard.view);
 }
 
-static void ask_for_consent(bool is_seen)
+static const char *extent_of(const struct event *held)
 {
+	if (proposal.reply == REPLY_APPROVE)
+		return ", once";
+	return held->op == REINS__V1__OP__OP_EXEC ? " always, with any arguments"
+						  : " always, for this target";
+}
+
+static void ask_for_consent(const struct event *held)
+{
+	bool is_seen = put_on_show(held);
 	static char text[80];
 
 	if (proposal.reply == REPLY_REJECT) {
@@ -71,9 +80,7 @@ static void ask_for_consent(bool is_seen)
 		prompt_edit(text, "", send_reply);
 	} else if (is_seen) {
 		(void)snprintf(text, sizeof(text), "Approve %" PRIu64 "%s?", proposal.id,
-			       proposal.reply == REPLY_APPROVE
-				       ? ", once"
-				       : ", and its target for the whole run");
+			       extent_of(held));
 		prompt_confirm(text, send_approval);
 	} else {
 		complain("Page down through the whole action, then press it again.");
@@ -94,5 +101,5 @@ void answering_begin(const struct event *event, enum reply reply)
 	proposal.time = question ? question->held->time : 0;
 	event = proposed_question();
 	if (event)
-		ask_for_consent(put_on_show(event));
+		ask_for_consent(event);
 }

@@ -28,6 +28,7 @@ struct approvals {
 	size_t count;
 	void *parked; /* a cursor here is no choice of the user's */
 	struct tracer tracer;
+	uint64_t traced; /* the question that it works on */
 };
 
 static const struct kept_question *question_in(void *row)
@@ -112,6 +113,21 @@ void approvals_move_on(struct view *view, uint64_t answered)
 	((struct approvals *)view)->parked = (void *)(uintptr_t)answered;
 }
 
+/* It ends one chain before it begins the next, so that a restless cursor wastes no reading. */
+static enum progress find_chain(struct approvals *approvals)
+{
+	struct kept_question *question = inbox_find(approvals->traced);
+
+	if (!question || question->chain)
+		question = inbox_find(approvals->traced = (uintptr_t)approvals->view.cursor);
+	if (question->chain)
+		return PROGRESS_DONE;
+	if (tracer_advance(&approvals->tracer, question->held) != PROGRESS_DONE)
+		return approvals->tracer.reader.progress;
+	question->chain = xstrdup(tracer_chain(&approvals->tracer, question->held));
+	return PROGRESS_BUSY;
+}
+
 static enum progress advance(struct view *view)
 {
 	struct approvals *approvals = (struct approvals *)view;
@@ -125,9 +141,7 @@ static enum progress advance(struct view *view)
 	else
 		view->caveat = open < count_open(shown_roster(), 0) ? "other runs wait too" : NULL;
 	place_cursor(approvals);
-	if (view->cursor)
-		return tracer_advance(&approvals->tracer, question_in(view->cursor)->held);
-	return roster.reader.progress;
+	return view->cursor ? find_chain(approvals) : roster.reader.progress;
 }
 
 static void clear_view(struct view *view)
@@ -207,8 +221,9 @@ static void explain(struct view *view, void *row, struct sheet *sheet)
 {
 	const struct event *held = question_in(row)->held;
 
+	(void)view;
 	explain_held_action(sheet, held);
-	explain_question(sheet, held, tracer_chain(&((struct approvals *)view)->tracer, held));
+	explain_question(sheet, held, question_in(row)->chain ?: "");
 }
 
 static const struct event *event_of(struct view *view, void *row)

@@ -82,6 +82,13 @@ static void close_question(struct kept_question *question, const struct event *c
 	inbox.closed_count++;
 }
 
+static void question_free(struct kept_question *question)
+{
+	free(question->held);
+	free(question->closing);
+	free(question->chain);
+}
+
 static void forget_longest_closed(void)
 {
 	struct kept_question *oldest = inbox.list;
@@ -92,8 +99,7 @@ static void forget_longest_closed(void)
 			oldest = each;
 	inbox.closed_bytes -= oldest->bytes;
 	inbox.closed_count--;
-	free(oldest->held);
-	free(oldest->closing);
+	question_free(oldest);
 	memmove(oldest, oldest + 1,
 		(size_t)(inbox.list + --inbox.count - oldest) * sizeof(*oldest));
 }
@@ -160,10 +166,8 @@ enum progress inbox_advance(void)
 
 void inbox_free(void)
 {
-	for (size_t i = 0; i < inbox.count; i++) {
-		free(inbox.list[i].held);
-		free(inbox.list[i].closing);
-	}
+	for (size_t i = 0; i < inbox.count; i++)
+		question_free(&inbox.list[i]);
 	free(inbox.list);
 	reader_rest(&inbox.reader);
 	inbox = (struct inbox){ 0 };

@@ -8,6 +8,7 @@ struct kept_question {
 	struct event *held;
 	struct event *closing; /* its answer, or its run's end; NULL until that is read */
 	uint64_t calls;
+	char *chain; /* once a view has traced it */
 	size_t bytes;
 };
 

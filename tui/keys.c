@@ -3,6 +3,7 @@
 #include "answering.h"
 #include "dashboard.h"
 #include "liaison.h"
+#include "policy/conditions.h"
 #include "prompt.h"
 #include "query/remedy.h"
 
@@ -21,7 +22,7 @@ static struct {
 	RequestKind kind;
 	uint32_t run;
 	const char *done; /* in words */
-	char label[128];
+	char label[MAX_LABEL_NAME + 1];
 } proposal;
 
 static void choose_tab(int key)

@@ -171,7 +171,7 @@ static void advance_steering(void)
 	if (err < 0)
 		complain("%s", failure());
 	else if (*response->scope)
-		notice("%s From now on it covers %s", steering_success, response->scope);
+		notice("%s From now on: %s", steering_success, response->scope);
 	else
 		notice("%s", steering_success);
 	round_started = 0;

@@ -69,9 +69,15 @@ static void explain_held_call(struct page_view *page, const char *chain)
 	explain_question(&page->sheet, page->event, chain);
 }
 
+/* Approvals may have traced it already. */
+static const char *known_chain(const struct event *event)
+{
+	return inbox_find(event->seq) ? inbox_find(event->seq)->chain : NULL;
+}
+
 static void fill_details(struct page_view *page)
 {
-	const char *chain = tracer_chain(&page->tracer, page->event);
+	const char *chain = known_chain(page->event) ?: tracer_chain(&page->tracer, page->event);
 
 	if (event_is_held(page->event))
 		explain_held_call(page, chain);
@@ -84,8 +90,9 @@ static void fill_details(struct page_view *page)
 static enum progress advance(struct view *view)
 {
 	struct page_view *page = (struct page_view *)view;
-	enum progress progress =
-		page->event ? tracer_advance(&page->tracer, page->event) : PROGRESS_DONE;
+	enum progress progress = page->event && !known_chain(page->event)
+					 ? tracer_advance(&page->tracer, page->event)
+					 : PROGRESS_DONE;
 
 	sheet_free(&page->sheet);
 	if (page->event)

@@ -17,6 +17,8 @@ test_questions_and_labels_at_each_size() {
 	resize 80x24
 	press j A
 	looks_like question
+	press n Escape k A
+	shows 'Approve 20 always, with any arguments\?'
 	press n
 }
 

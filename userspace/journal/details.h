@@ -16,15 +16,15 @@ enum detail_type {
 
 struct detail {
 	enum detail_type type;
+	bool is_lasting; /* a run that has it has the same text on event after event */
 	size_t offset;
 	size_t size;
-	bool is_lasting; /* a run that has it has the same text on event after event */
 };
 
 #define DETAIL(type, field) \
-	{ type, offsetof(struct event, field), sizeof(((struct event *)0)->field), false }
+	{ type, false, offsetof(struct event, field), sizeof(((struct event *)0)->field) }
 #define LASTING_TEXT(field) \
-	{ DETAIL_TEXT, offsetof(struct event, field), sizeof(struct text), true }
+	{ DETAIL_TEXT, true, offsetof(struct event, field), sizeof(struct text) }
 
 /* In a header, so that the encoder's loop over it compiles to a few comparisons. */
 static const struct detail details[] = {

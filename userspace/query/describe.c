@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "policy/refusals.h"
 
 enum {
 	DATE_LENGTH = sizeof("2026-01-05 ") - 1,
@@ -146,8 +147,8 @@ void describe_cause(struct buffer *out, const struct event *label, const RunInfo
 static void describe_label(struct buffer *out, const struct event *event, const RunInfo *run)
 {
 	buffer_add(out, event->label);
-	buffer_add(out, text_of(text_equal(event->rule, text_of("reins:carry")) ? ", carried by "
-										: ", set by "));
+	buffer_add(out, text_of(text_equal(event->rule, text_of(CARRY_RULE)) ? ", carried by "
+									     : ", set by "));
 	describe_cause(out, event, run);
 }
 
