@@ -47,15 +47,15 @@ static __always_inline void describe_hold(struct action *action, struct hold *ho
 
 	hold->scope =
 		digest_mix(action->target ?: fields, (u32)rule_key(action->tables, decision->rule));
+	hold->is_shared = decision->asking_layer == SEVERAL_LAYERS;
+	if (hold->is_shared)
+		hold->scope = ~hold->scope;
 	hold->key = (struct ticket_key){
 		.task = address_of(task),
 		.digest = digest_mix(digest_mix(hold->scope, action->particulars ?: fields), kind),
 		.image = task->self_exec_id - is_new_image,
 		.run = action->record.actor.run,
 	};
-	hold->is_shared = decision->asking_layer == SEVERAL_LAYERS;
-	if (hold->is_shared)
-		hold->scope = ~hold->scope;
 }
 
 static __always_inline bool take_answer(struct action *action, const struct ticket *ticket)
@@ -124,6 +124,11 @@ __noinline int action_settle(struct action *action)
 	standing.digest = hold.scope;
 	standing.run = hold.key.run;
 	ticket = bpf_map_lookup_elem(&tickets_map, &hold.key);
+	/* A process that has ended may have had this task's address. */
+	if (ticket && ticket->pid != action->record.actor.pid) {
+		bpf_map_delete_elem(&tickets_map, &hold.key);
+		ticket = NULL;
+	}
 	if (take_answer(action, ticket) ||
 	    take_answer(action, bpf_map_lookup_elem(&tickets_map, &standing))) {
 		/* An exec is judged again, and a search of the PATH may try the same file again. */

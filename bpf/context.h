@@ -26,7 +26,9 @@ struct contexts {
 	u32 answerer; /* the daemon's pid while it takes questions. The kernel clears it at its exit
 		       */
 	u32 padding;
-	u64 reserved[4];
+	u64 oldest_question; /* the daemon's: none before this seq lacks its answer; 0 if none does
+			      */
+	u64 reserved[3];
 	struct run_context runs[MAX_RUNS]; /* by slot */
 };
 

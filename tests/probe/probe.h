@@ -22,6 +22,7 @@ extern const struct action other_actions[];
 extern const struct action machine_actions[];
 extern const struct action witness_actions[];
 extern const struct action load_actions[];
+extern const struct action thread_actions[];
 extern const struct action screen_actions[];
 
 /* After "uring", these take the place of the plain actions of the same names. */

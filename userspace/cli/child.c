@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "cli/pending.h"
 #include "client/client.h"
 #include "kernel/cgroup.h"
 
@@ -109,23 +110,75 @@ static bool child_has_missed(const siginfo_t *signal, uint32_t run)
 	return !is_in_run(signal->si_pid, run);
 }
 
-/* Returns whether the child has ended. */
-static bool follow(const struct child *child, int *status, bool *is_stopped)
+enum child_state {
+	CHILD_RUNS,
+	CHILD_STOPPED,
+	CHILD_HELD, /* stopped by reins, for a question */
+	CHILD_ENDED,
+};
+
+static bool has_news(const struct child *child)
+{
+	siginfo_t news = { 0 };
+
+	waitid(P_PID, child->pid, &news, WNOHANG | WNOWAIT | WEXITED | WSTOPPED | WCONTINUED);
+	return news.si_pid;
+}
+
+static enum child_state mirror_stop(const struct child *child, uint32_t run, int number)
+{
+	/* Whoever sent SIGSTOP to the child alone will continue it alone. */
+	if (number == SIGSTOP && !is_in_foreground())
+		return CHILD_STOPPED;
+	/* A hold may have been answered before the daemon was asked. */
+	if (number == SIGSTOP && (first_process_is_held(run) || has_news(child)))
+		return CHILD_HELD;
+	suffer(number);
+	return CHILD_STOPPED;
+}
+
+static enum child_state follow(const struct child *child, uint32_t run, enum child_state state,
+			       int *status)
 {
 	while (waitpid(child->pid, status, WNOHANG | WUNTRACED | WCONTINUED) > 0) {
 		if (WIFEXITED(*status) || WIFSIGNALED(*status))
-			return true;
-		*is_stopped = WIFSTOPPED(*status);
-		/* Whoever sent SIGSTOP to the child alone will continue it alone. */
-		if (*is_stopped && (WSTOPSIG(*status) != SIGSTOP || is_in_foreground()))
-			suffer(WSTOPSIG(*status));
+			return CHILD_ENDED;
+		state = WIFSTOPPED(*status) ? mirror_stop(child, run, WSTOPSIG(*status))
+					    : CHILD_RUNS;
 	}
-	return false;
+	return state;
+}
+
+static void pass_on(const struct child *child, uint32_t run, enum child_state state,
+		    const siginfo_t *signal)
+{
+	int number = signal->si_signo;
+
+	/* A held child cannot take Ctrl-Z itself, and its user may want the shell, to answer. */
+	if (number == SIGTSTP && state == CHILD_HELD)
+		suffer(number);
+	else if (number == SIGCONT ? state != CHILD_RUNS
+				   : number && number != SIGCHLD && child_has_missed(signal, run))
+		kill(child->pid, number);
+}
+
+/* A hold that an approver ends at once is not worth a notice. */
+static void await_signal(const sigset_t *all, uint32_t run, bool is_held, siginfo_t *out)
+{
+	const struct timespec moment = { .tv_sec = 1 };
+
+	if (is_held && isatty(STDERR_FILENO)) {
+		if (sigtimedwait(all, out, &moment) > 0)
+			return;
+		announce_question(run);
+	}
+	if (sigwaitinfo(all, out) < 0)
+		out->si_signo = 0;
 }
 
 int child_supervise(struct child *child, uint32_t run)
 {
-	bool is_stopped = false;
+	enum child_state state = CHILD_RUNS;
 	siginfo_t signal = { 0 };
 	sigset_t all;
 	int status;
@@ -136,15 +189,9 @@ int child_supervise(struct child *child, uint32_t run)
 	/* A pipe ends when the command closes it. */
 	close_range(0, STDERR_FILENO - 1, 0);
 	close_range(STDERR_FILENO + 1, ~0U, 0);
-	while (!follow(child, &status, &is_stopped)) {
-		int number = signal.si_signo;
-
-		if (number == SIGCONT
-			    ? is_stopped
-			    : number && number != SIGCHLD && child_has_missed(&signal, run))
-			kill(child->pid, number);
-		if (sigwaitinfo(&all, &signal) < 0)
-			signal.si_signo = 0;
+	while ((state = follow(child, run, state, &status)) != CHILD_ENDED) {
+		pass_on(child, run, state, &signal);
+		await_signal(&all, run, state == CHILD_HELD, &signal);
 	}
 	return status;
 }

@@ -31,7 +31,7 @@ __attribute__((format(printf, 1, 2))) int usage_error(const char *format, ...);
 const char *state_dir(void);
 
 extern const struct command command_run, command_ps, command_pause, command_resume, command_kill,
-	command_reload, command_release, command_log, command_export, command_report, command_check,
-	command_why, command_doctor, command_status, command_attach, command_detach,
-	command_unit_hook, command_oci_hook, command_oci_runtime, command_packs, command_top,
-	command_verify, command_hook;
+	command_reload, command_pending, command_approve, command_reject, command_release,
+	command_log, command_export, command_report, command_check, command_why, command_doctor,
+	command_status, command_attach, command_detach, command_unit_hook, command_oci_hook,
+	command_oci_runtime, command_packs, command_top, command_verify, command_hook;

@@ -5,6 +5,7 @@
 #include "daemon/daemon.h"
 #include "daemon/labels.h"
 #include "daemon/lifecycle.h"
+#include "daemon/questions.h"
 #include "daemon/recorder.h"
 #include "journal/cursor.h"
 #include "kernel/cgroup.h"
@@ -169,8 +170,11 @@ int adopt_runs(void)
 	/* Wrong counts are no reason to stop recording. */
 	if (settle_catalog() < 0)
 		say("%s", failure());
+	questions_close_old();
 	err = recorder_attach();
-	if (!err)
-		runs_tidy();
-	return err;
+	if (err < 0)
+		return err;
+	questions_open();
+	runs_tidy();
+	return 0;
 }

@@ -6,6 +6,7 @@
 #include <pwd.h>
 #include <sys/fsuid.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -15,6 +16,7 @@
 #include "kernel/anchors.h"
 #include "kernel/disks.h"
 #include "kernel/task.h"
+#include "policy/approver.h"
 #include "policy/guard.h"
 #include "policy/resolve.h"
 #include "policy/resolver.h"
@@ -41,12 +43,39 @@ static int check_layer(const Layer *layer, uid_t asker)
 {
 	if (strlen(layer->source) >= PATH_MAX)
 		return fail(-ENAMETOOLONG, "a policy's path is too long");
+	if (!asking_is_sound(layer))
+		return fail(-EINVAL, "%.200s: its approver or a time-out is malformed",
+			    layer->source);
 	for (size_t i = 0; asker && i < layer->n_rules; i++)
 		if (strlen(layer->rules[i]->name) > MAX_USER_TEXT ||
 		    strlen(layer->rules[i]->because) > MAX_USER_TEXT)
 			return fail(-E2BIG, "%.200s: a name or a reason has more than %d bytes",
 				    layer->rules[i]->source, MAX_USER_TEXT);
 	return 0;
+}
+
+/* For the author's approver, which must have no more rights than the process that sent it. */
+static int note_author_groups(int client, Recipe *recipe)
+{
+	static uint32_t groups[1 + NGROUPS_MAX];
+	socklen_t size = sizeof(groups) - sizeof(*groups), peer_size = sizeof(struct ucred);
+	struct ucred peer;
+
+	if (getsockopt(client, SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) < 0 ||
+	    getsockopt(client, SOL_SOCKET, SO_PEERGROUPS, groups + 1, &size) < 0)
+		return fail_errno("cannot tell the asker's groups");
+	groups[0] = peer.gid;
+	recipe->author_groups = groups;
+	recipe->n_author_groups = 1 + size / sizeof(*groups);
+	return 0;
+}
+
+static bool has_own_approver(const Recipe *recipe)
+{
+	for (size_t i = 0; i < recipe->n_own; i++)
+		if (recipe->own[i]->approver)
+			return true;
+	return false;
 }
 
 static int receive_own_layers(const struct order *order, Recipe *recipe)
@@ -68,6 +97,8 @@ static int receive_own_layers(const struct order *order, Recipe *recipe)
 	recipe->own = sent->layers;
 	recipe->n_own = sent->n_layers;
 	recipe->author = order->asker;
+	if (!err && order->asker && has_own_approver(recipe))
+		err = note_author_groups(order->client, recipe);
 	return err;
 }
 
@@ -88,6 +119,8 @@ static int gather_own_layers(struct assembly *assembly)
 	recipe->own = assembly->base->own;
 	recipe->n_own = assembly->base->n_own;
 	recipe->author = assembly->base->author;
+	recipe->author_groups = assembly->base->author_groups;
+	recipe->n_author_groups = assembly->base->n_author_groups;
 	return 0;
 }
 
@@ -272,6 +305,8 @@ static Layer *outline(const Layer *whole)
 	reins__internal__layer__init(layer);
 	layer->kind = whole->kind;
 	layer->audit = whole->audit;
+	layer->ask_timeout = whole->ask_timeout;
+	layer->approver = whole->approver;
 	for (size_t i = 0; i < whole->n_rules; i++) {
 		Rule *rule = xcalloc(1, sizeof(*rule));
 
@@ -363,6 +398,9 @@ static int make(struct assembly *assembly)
 		err = find_resolver(assembly);
 	if (err < 0)
 		return err;
+	if (recipe->author && view_is_foreign(assembly->view) && has_own_approver(recipe))
+		return fail(-EPERM, "an approver would run outside this container; without root, "
+				    "remove it from the policy");
 	if (order->keeps_host && assembly->base) {
 		if (!order->renews_guard && are_equal(recipe->resolver, assembly->base->resolver))
 			return 0;
@@ -371,6 +409,8 @@ static int make(struct assembly *assembly)
 		err = load_host_layer(assembly);
 	}
 	policy.id = order->id;
+	policy.author_groups = recipe->author_groups;
+	policy.n_author_groups = recipe->n_author_groups;
 	if (!err)
 		err = compile(assembly, &policy);
 	if (err < 0)

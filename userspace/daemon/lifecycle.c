@@ -13,6 +13,7 @@
 #include "daemon/labels.h"
 #include "daemon/loop.h"
 #include "daemon/processes.h"
+#include "daemon/questions.h"
 #include "daemon/recorder.h"
 #include "kernel/cgroup.h"
 #include "kernel/slots.h"
@@ -52,8 +53,10 @@ static int run_end(struct run *run)
 
 	if (!err && !run->info->attached)
 		err = cgroup_remove(run->state->cgroup);
-	if (!err)
-		err = note_end(run);
+	if (err < 0)
+		return err;
+	questions_end_run(run, false);
+	err = note_end(run);
 	if (err < 0)
 		return err;
 	run_slot_release(&reinsd.kernel, run->slot, run->cgroup_id);
@@ -78,6 +81,7 @@ int run_detach(struct run *run)
 	run_slot_release(&reinsd.kernel, run->slot, run->cgroup_id);
 	/* There is no way back now. A journal that fails says so, and is tried again. */
 	(void)recorder_flush();
+	questions_end_run(run, true);
 	(void)note_end(run);
 	run->throttled = false;
 	(void)run_apply_freeze(run);
@@ -278,6 +282,7 @@ int run_begin(LiveState *given, struct build *build, int process, struct run **o
 		return slot;
 	}
 	*out = run_add(take_ptr(&state), policy, (u32)slot, cgroup);
+	questions_follow_policy(*out, policy);
 	/* After a failure the run is still governed, and ends as any other does. */
 	err = announce(*out);
 	return err < 0 || (*out)->info->attached ? err : enter(*out, process);
@@ -307,6 +312,7 @@ int run_swap_policy(struct run *run, struct build *build)
 		(void)recorder_sync();
 	/* What was judged before the swap is recorded before it. */
 	recorder_pump();
+	questions_follow_policy(run, policy);
 	policy_release(run->policy);
 	run->policy = policy;
 	__atomic_store_n(&run_slot_of(run)->policy, policy_slot_word(policy), __ATOMIC_SEQ_CST);
@@ -323,6 +329,7 @@ int run_pause(struct run *run, bool paused)
 	int err;
 
 	run->state->paused = paused;
+	questions_hurry();
 	err = stash_put(&run_stash, run->info->id, run->state);
 	return err < 0 ? err : run_apply_freeze(run);
 }

@@ -72,12 +72,17 @@ struct watch *timer_new(watch_callback *callback)
 	return watch_new(-1, 0, callback);
 }
 
-void timer_start(struct watch *timer, unsigned milliseconds)
+void timer_set(struct watch *timer, unsigned milliseconds)
 {
 	const struct timeval delay = { milliseconds / 1000, milliseconds % 1000 * 1000L };
 
+	evtimer_add(timer->event, &delay);
+}
+
+void timer_start(struct watch *timer, unsigned milliseconds)
+{
 	if (!evtimer_pending(timer->event, NULL))
-		evtimer_add(timer->event, &delay);
+		timer_set(timer, milliseconds);
 }
 
 struct watch *watch_once(int fd, watch_callback *callback)

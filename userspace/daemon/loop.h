@@ -15,6 +15,8 @@ void watch_signal(int number, watch_callback *callback);
 struct watch *timer_new(watch_callback *callback);
 /* Fires once. A timer that is already running keeps its time. */
 void timer_start(struct watch *timer, unsigned milliseconds);
+/* Likewise, but a timer that is running takes the new time. */
+void timer_set(struct watch *timer, unsigned milliseconds);
 
 /* Reports that the descriptor is readable, once for each watch_resume(). */
 struct watch *watch_once(int fd, watch_callback *callback);

@@ -18,6 +18,7 @@
 #include "daemon/exporters.h"
 #include "daemon/lookout.h"
 #include "daemon/loop.h"
+#include "daemon/questions.h"
 #include "daemon/recorder.h"
 #include "daemon/refresh.h"
 #include "daemon/scrapes.h"
@@ -214,6 +215,7 @@ static void leave(void)
 {
 	control_close();
 	scrapes_listen(&(struct listen_address){ 0 });
+	questions_close();
 	recorder_close();
 	close(lock);
 	exporters_close();

@@ -8,6 +8,7 @@
 #include "daemon/denials.h"
 #include "daemon/loop.h"
 #include "daemon/pressure.h"
+#include "daemon/questions.h"
 #include "daemon/tool_calls.h"
 #include "daemon/translate.h"
 #include "portable.h"
@@ -85,14 +86,18 @@ static void record(const struct ring_record *raw)
 		packet_refusal_finish(raw);
 	run = run_find(event.actor.run);
 	event.seq = journal_next_seq(journal);
-	if (run)
+	if (run) {
+		questions_annotate(run, raw, &event);
 		tool_calls_see(run->tool_calls, &event);
+	}
 	append(run, &event);
 	for (u64 gained = record_gained(raw); gained; gained &= gained - 1) {
 		struct event label = translate_gain(raw, &event, (unsigned)__builtin_ctzll(gained));
 
 		append(run, &label);
 	}
+	if (run)
+		questions_take(run, raw, &event);
 }
 
 static void plan_checkpoint(void)
@@ -114,6 +119,7 @@ static int write_block(void)
 		totals.problem = err < 0 ? xstrdup(failure()) : NULL;
 		say("%s", totals.problem ?: "the journal can be written again");
 	}
+	questions_follow_journal(err >= 0);
 	if (err < 0) {
 		pressure_release();
 	} else if (ring.data) {

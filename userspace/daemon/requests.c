@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "daemon/access.h"
 #include "daemon/admission.h"
+#include "daemon/answers.h"
 #include "daemon/feed.h"
 #include "daemon/labels.h"
 #include "daemon/lifecycle.h"
@@ -120,6 +121,11 @@ static int serve_at_once(const struct call *call)
 		return serve_list(call->peer.uid, call->response);
 	case KIND(FLUSH):
 		return serve_flush(call->request->id);
+	case KIND(PENDING):
+		return serve_pending(call);
+	case KIND(APPROVE):
+	case KIND(REJECT):
+		return serve_answer(call);
 	case KIND(SETTLED):
 		return serve_settled(call);
 	case KIND(PAUSE):

@@ -30,6 +30,11 @@ struct run {
 	bool throttled;		       /* frozen until the ring is read */
 	bool unsaved;		       /* the catalog's counts are behind */
 	bool suspect;		       /* it may be over */
+
+	struct question **questions; /* the open ones, oldest first */
+	struct waiter *waiters;
+	size_t question_count, waiter_count;
+	bool may_have_tickets;
 };
 
 struct runs {

@@ -97,6 +97,33 @@ int task_folder(pid_t pid, char **out)
 	return 0;
 }
 
+int task_program(pid_t pid, char **out)
+{
+	char path[PATH_MAX] = "";
+	int err = read_link(pid, "exe", path);
+
+	if (!err)
+		*out = xstrdup(path);
+	return err;
+}
+
+static uint64_t status_mask(const char *status, const char *label)
+{
+	const char *line = strstr(status, label);
+
+	return line ? strtoull(line + strlen(label), NULL, 16) : 0;
+}
+
+uint64_t task_pending_signals(pid_t pid)
+{
+	_cleanup_(buffer_free) struct buffer status = { 0 };
+
+	if (read_entry(pid, "status", &status) < 0)
+		return 0;
+	return (status_mask(status.bytes, "\nShdPnd:") | status_mask(status.bytes, "\nSigPnd:")) &
+	       ~status_mask(status.bytes, "\nSigBlk:");
+}
+
 char *task_variable(pid_t pid, const char *name)
 {
 	_cleanup_(buffer_free) struct buffer all = { 0 };

@@ -20,6 +20,9 @@ uint64_t task_start_time(pid_t pid);
 char *task_root(pid_t pid);
 /* Its current folder, from its own root. */
 int task_folder(pid_t pid, char **out);
+int task_program(pid_t pid, char **out);
+/* The signals that wait for the process and that its first thread does not block, from bit 0. */
+uint64_t task_pending_signals(pid_t pid);
 /* The value that it started with, or NULL. The caller frees it. */
 char *task_variable(pid_t pid, const char *name);
 /* 0 for a pid is the caller. */

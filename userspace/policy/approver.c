@@ -32,6 +32,16 @@ int patience_read(const struct document *document, node_t *node, uint32_t *out)
 	return 0;
 }
 
+bool asking_is_sound(const Layer *layer)
+{
+	const Approver *approver = layer->approver;
+
+	return layer->ask_timeout <= MAX_PATIENCE_SECONDS &&
+	       (!approver || (approver->n_command && approver->n_command <= MAX_COMMAND_WORDS &&
+			      *approver->command[0] == '/' && *approver->folder == '/' &&
+			      approver->timeout <= MAX_PATIENCE_SECONDS));
+}
+
 static void warn(const struct approver_reader *reader, node_t *node, const char *word,
 		 const char *problem)
 {

@@ -24,5 +24,7 @@ struct approver_reader {
 
 /* A time to wait for an answer, in seconds. */
 int patience_read(const struct document *document, node_t *node, uint32_t *out);
+/* Could the reader have made these keys of a layer that a client sent? */
+bool asking_is_sound(const Layer *layer);
 /* `*out` is the caller's to free after a failure too. Its program has an absolute path. */
 int approver_read(const struct approver_reader *reader, node_t *node, Approver **out);

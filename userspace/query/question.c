@@ -1,0 +1,74 @@
+#include "query/question.h"
+
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "journal/json.h"
+#include "query/describe.h"
+
+enum {
+	MAX_SHOWN_RULE = 256,
+};
+
+int question_read(const char *state_dir, uint64_t seq, struct event **out)
+{
+	_cleanup_(cursor_closep) struct cursor *cursor = NULL;
+	int found = cursor_open(state_dir, seq, &cursor);
+	const struct event *event;
+	size_t bytes = 0;
+
+	if (found < 0)
+		return found;
+	cursor_set_last(cursor, seq);
+	found = cursor_next(cursor, &event);
+	if (found < 0)
+		return found;
+	if (!found || event->seq != seq)
+		return fail(-ENOENT, "the journal no longer has the question %" PRIu64, seq);
+	*out = event_copy(event, &bytes);
+	return 0;
+}
+
+void question_append_json(struct buffer *out, const Question *details, const struct event *event)
+{
+	size_t brace;
+
+	json_put_number(out, "{\"id\":", details->seq);
+	brace = out->size;
+	event_append_json(out, event);
+	out->bytes[brace] = out->bytes[out->size - 1] = ',';
+	json_put_number(out, "\"calls\":", details->calls);
+	json_put_number(out, ",\"seconds_left\":", details->seconds_left);
+	json_put(out, ",\"chain\":[");
+	for (size_t i = 0; i < details->n_chain; i++) {
+		json_put_number(out, "{\"pid\":", details->chain[i]->pid);
+		json_put(out, ",\"exe\":");
+		json_put_string(out, text_of(details->chain[i]->exe));
+		json_put(out, "},");
+	}
+	json_close(out, ']');
+	if (details->is_with_approver)
+		json_put(out, ",\"with_approver\":true");
+	if (*details->passed) {
+		json_put(out, ",\"passed\":");
+		json_put_string(out, text_of(details->passed));
+	}
+	json_put(out, "}\n");
+}
+
+char *question_scope(const struct event *event)
+{
+	const struct event target = { .path = event->path, .to = event->to };
+	struct buffer words = { 0 };
+
+	buffer_printf(&words, "rule %.*s, run %08" PRIx32 ", ",
+		      (int)(event->rule.size < MAX_SHOWN_RULE ? event->rule.size : MAX_SHOWN_RULE),
+		      event->rule.size ? event->rule.bytes : "", event->actor.run);
+	if (event->protocol)
+		describe_endpoint(&words, event, NULL);
+	else
+		describe_target(&words, &target, NULL);
+	if (event->op == REINS__V1__OP__OP_EXEC)
+		buffer_printf(&words, " with any arguments");
+	return words.bytes;
+}
