@@ -13,10 +13,18 @@ int tallies_close(struct situation *situation, bool has_happened, bool is_held);
 
 #else
 
-/* User space judges the first action of a window. */
-static inline bool tally_take(const struct situation *situation, const struct table_rule *rule)
+/* User space judges the first action of a window, and notes the limits that count it. */
+static inline bool tally_take(struct situation *situation, const struct table_rule *rule)
 {
-	return situation && rule->limit;
+	struct tallies *tallies = &situation->tallies;
+
+	for (u32 i = 0; i < tallies->count; i++)
+		if (tallies->taken[i].key == rule->key)
+			return true;
+	if (tallies->count == MAX_TALLIES)
+		return false;
+	tallies->taken[tallies->count++].key = rule->key;
+	return true;
 }
 
 #endif

@@ -152,32 +152,69 @@ void kit_add_rule_list(const char *mode, const char *const *rules)
 	kit_layer(text.bytes);
 }
 
-const char *kit_ask(const char *question)
+/* Returns whether the word was one that describes them. */
+static bool add_circumstance(struct circumstances *circumstances, const char *word)
+{
+	const char *value = strchr(word, '=');
+	struct tool tool = { .acts = starts_with(word, "by=") };
+
+	if (strcmp(word, "spent") == 0) {
+		circumstances->supposition = SUPPOSE_SPENT;
+	} else if (!value) {
+		return false;
+	} else if (starts_with(word, "label=")) {
+		strings_take(&circumstances->labels, xstrdup(value + 1));
+	} else {
+		assert_int_equal(tool_find(&kit_policy, value + 1, 0, &tool), 0);
+		array_push(circumstances->tools, circumstances->tool_count, tool);
+	}
+	return true;
+}
+
+static const char *describe_answer(const struct answer *answer)
 {
 	static const char *const verdicts[] = { "allow", "ask", "deny", "kill" };
 	static char reply[256];
+	_cleanup_(buffer_free) struct buffer text = { 0 };
+
+	buffer_printf(&text, "%s", verdicts[answer->verdict]);
+	if (answer->rule)
+		buffer_printf(&text, " %s", answer->rule->name);
+	if (answer->would)
+		buffer_printf(&text, " would %s", verdicts[answer->would]);
+	for (size_t i = 0; i < answer->label_count; i++)
+		buffer_printf(&text, " +%s", answer->labellers[i]->label);
+	(void)snprintf(reply, sizeof(reply), "%s%s%s", text.bytes,
+		       answer->withheld.rule ? " withheld" : "",
+		       answer->unjudgeable ? " unjudgeable" : "");
+	return reply;
+}
+
+const char *kit_ask(const char *question)
+{
+	_cleanup_(circumstances_free) struct circumstances circumstances = { 0 };
 	_cleanup_(inquiries_free) struct inquiries inquiries = { 0 };
 	_cleanup_(strings_free) struct strings words = { 0 };
 	_cleanup_(freep) char *copy = xstrdup(question);
 	char *rest = copy;
-	int right = vocabulary_find(&operations, strsep(&rest, " "));
+	const char *word;
 	struct answer answer;
+	int right;
 
+	do
+		word = strsep(&rest, " ");
+	while (rest && add_circumstance(&circumstances, word));
+	right = vocabulary_find(&operations, word);
 	while (rest) {
-		const char *word = strsep(&rest, " ");
-
+		word = strsep(&rest, " ");
 		strings_take(&words, *word == '~' ? xasprintf("%s%s", kit_context.home, word + 1)
 						  : xstrdup(word));
 	}
 	if (right < 0 ||
 	    inquiries_make(&kit_policy, (enum right)right, words.list, words.count, &inquiries) < 0)
 		return failure();
-	answer = evaluate(&kit_policy, &inquiries.list[0].question);
-	(void)snprintf(reply, sizeof(reply), "%s%s%s%s%s%s", verdicts[answer.verdict],
-		       answer.rule ? " " : "", answer.rule ? answer.rule->name : "",
-		       answer.would ? " would " : "", answer.would ? verdicts[answer.would] : "",
-		       answer.unjudgeable ? " unjudgeable" : "");
-	return reply;
+	answer = evaluate_in(&kit_policy, &inquiries.list[0].question, &circumstances);
+	return describe_answer(&answer);
 }
 
 static struct position position_of_folder(const struct tables *tables, const char *path)

@@ -44,7 +44,9 @@ void kit_add_rule_list(const char *mode, const char *const *rules);
 
 /*
  * Answers "OP TARGET...", where `~` is the home folder, as in "allow", "deny NAME" or "allow NAME
- * would kill". A question that fails gives its cause.
+ * would kill", with " +LABEL" for each that it sets and " withheld" for a grant that is. Before the
+ * operation may stand label=NAME, by=PROGRAM and under=PROGRAM, for a run as root, and "spent" for
+ * limits with no room. A question that fails gives its cause.
  */
 const char *kit_ask(const char *question);
 #define assert_answer(question, expected) assert_string_equal(kit_ask(question), expected)

@@ -123,6 +123,17 @@ static bool has_argument(const char *pattern, const struct strings *arguments)
 	return false;
 }
 
+static bool permits(const struct sample_rule *rule)
+{
+	return !rule->label && rule->verdict == VERDICT_ALLOW;
+}
+
+/* A DNS question passes if some port and program would be allowed or asked about. */
+static bool may_let_pass(const struct sample_rule *rule)
+{
+	return !rule->label && rule->verdict <= VERDICT_ASK;
+}
+
 static bool file_matches(const struct sample *sample, const struct sample_rule *rule,
 			 const struct request *request)
 {
@@ -138,7 +149,7 @@ static bool file_matches(const struct sample *sample, const struct sample_rule *
 		return !(rule->type && strcmp(rule->type, "file") == 0 && request->is_directory);
 	if (any_path_matches(sample, &rule->targets, rule->type, path, request))
 		return true;
-	return called_as && rule->verdict != VERDICT_ALLOW &&
+	return called_as && !permits(rule) &&
 	       any_path_matches(sample, &rule->targets, NULL, called_as, request) &&
 	       !any_path_matches(sample, &rule->exceptions, NULL, called_as, request);
 }
@@ -209,7 +220,7 @@ static bool port_fits(const struct sample_rule *rule, const struct request *requ
 	bool fits = false;
 
 	if (!rule->ports.count || request->any_port)
-		return !rule->ports.count || rule->verdict == VERDICT_ALLOW;
+		return !rule->ports.count || may_let_pass(rule);
 	for (size_t i = 0; i < rule->ports.count; i++) {
 		char *rest;
 		long low = strtol(rule->ports.list[i], &rest, 10);
@@ -225,7 +236,7 @@ static bool host_matches(const struct sample_rule *rule, const struct request *r
 			 size_t which)
 {
 	const char *name = request->hosts.count ? request->hosts.list[which] : NULL;
-	bool refuses_listen = request->right == RIGHT_LISTEN && rule->verdict != VERDICT_ALLOW;
+	bool refuses_listen = request->right == RIGHT_LISTEN && !permits(rule);
 	bool has_address = request->has_address && !which;
 	struct in6_addr address;
 
@@ -243,8 +254,8 @@ static bool host_matches(const struct sample_rule *rule, const struct request *r
 						      !address.s6_addr32[3]);
 }
 
-static bool rule_matches(const struct sample *sample, const struct sample_rule *rule,
-			 const struct request *request, size_t which)
+static bool target_matches(const struct sample *sample, const struct sample_rule *rule,
+			   const struct request *request, size_t which)
 {
 	if (request->abstract)
 		return any_abstract_matches(&rule->targets, request->abstract) &&
@@ -255,65 +266,141 @@ static bool rule_matches(const struct sample *sample, const struct sample_rule *
 	       file_matches(sample, rule, request);
 }
 
-static const struct sample_rule *first_match(const struct sample *sample,
-					     const struct sample_layer *layer,
-					     const struct request *request, size_t which)
+static bool any_tool_matches(const struct sample *sample, const struct sample_rule *rule,
+			     const struct strings *patterns,
+			     const struct circumstances *circumstances)
 {
+	const struct request program = { .right = RIGHT_EXEC };
+
+	for (size_t i = 0; i < circumstances->tool_count; i++) {
+		const struct tool *tool = &circumstances->tools[i];
+
+		if ((patterns == &rule->by && !tool->acts) || (permits(rule) && tool->is_writable))
+			continue;
+		if (any_path_matches(sample, patterns, NULL, tool->names.list[0], &program) ||
+		    (!permits(rule) &&
+		     any_path_matches(sample, patterns, NULL, tool->called_as, &program)))
+			return true;
+	}
+	return !patterns->count;
+}
+
+static bool conditions_hold(const struct sample *sample, const struct sample_rule *rule,
+			    const struct request *request,
+			    const struct circumstances *circumstances)
+{
+	const struct strings *labels = &circumstances->labels;
+
+	for (size_t i = 0; i < rule->when.count; i++)
+		if (!strings_contain(labels->list, labels->count, rule->when.list[i]))
+			return false;
+	for (size_t i = 0; i < rule->unless.count; i++)
+		if (strings_contain(labels->list, labels->count, rule->unless.list[i]))
+			return false;
+	if (request->any_port)
+		return !rule->label &&
+		       (may_let_pass(rule) || !(rule->by.count + rule->under.count));
+	return !(rule->limit && circumstances->supposition == SUPPOSE_SPENT) &&
+	       any_tool_matches(sample, rule, &rule->by, circumstances) &&
+	       any_tool_matches(sample, rule, &rule->under, circumstances);
+}
+
+/* One request, under one of its host's names. */
+struct matter {
+	const struct sample *sample;
+	const struct request *request;
+	const struct circumstances *circumstances;
+	size_t which;
+};
+
+static bool rule_matches(const struct matter *matter, const struct sample_rule *rule)
+{
+	const struct request *request = matter->request;
 	u32 rights = 1U << request->right | (request->right == RIGHT_DELETE) << RIGHT_WRITE;
 
+	return rule->rights & rights &&
+	       conditions_hold(matter->sample, rule, request, matter->circumstances) &&
+	       target_matches(matter->sample, rule, request, matter->which);
+}
+
+static const struct sample_rule *first_match(const struct matter *matter,
+					     const struct sample_layer *layer)
+{
 	for (size_t i = 0; i < layer->count; i++)
-		if (layer->rules[i].rights & rights &&
-		    rule_matches(sample, &layer->rules[i], request, which))
+		if (!layer->rules[i].label && rule_matches(matter, &layer->rules[i]))
 			return &layer->rules[i];
 	return NULL;
 }
 
-const struct sample_rule *reference_match(const struct sample *sample,
-					  const struct sample_layer *layer,
-					  const struct request *request)
+bool reference_takes_effect(const struct sample *sample, const struct sample_layer *layer,
+			    const struct sample_rule *rule, const struct request *request,
+			    const struct circumstances *circumstances)
 {
-	return first_match(sample, layer, request, 0);
+	const struct matter matter = { sample, request, circumstances, 0 };
+
+	return rule->label ? rule_matches(&matter, rule) : first_match(&matter, layer) == rule;
 }
 
-/* By whether the rule is audited. */
-static void keep_strictest(const struct sample *sample, const struct request *request, size_t which,
-			   const struct sample_rule **strictest)
+u32 reference_label_bit(const char *label)
 {
-	for (size_t i = 0; i < sample->count; i++) {
-		const struct sample_layer *layer = &sample->layers[i];
-		const struct sample_rule *rule = first_match(sample, layer, request, which);
-		const struct sample_rule **kept = &strictest[layer->audit];
-
-		if (rule && (layer->is_hosts || !request->host_only) &&
-		    (!*kept || rule->verdict > (*kept)->verdict))
-			*kept = rule;
-	}
+	for (size_t i = 0; i < SAMPLE_LABELS; i++)
+		if (strcmp(sample_labels[i], label) == 0)
+			return 1U << i;
+	abort();
 }
 
-static struct reference_answer judge_as_named(const struct sample *sample,
-					      const struct request *request)
+/* `strictest` is by whether the rule is audited. Returns the labels of the rules that match. */
+static u32 keep_strictest(const struct matter *matter, const struct sample_layer *layer,
+			  const struct sample_rule **strictest)
+{
+	const struct sample_rule *rule = first_match(matter, layer);
+	const struct sample_rule **kept = &strictest[layer->audit];
+	u32 labels = 0;
+
+	if (rule && (!*kept || rule->verdict > (*kept)->verdict))
+		*kept = rule;
+	for (size_t i = 0; i < layer->count; i++)
+		if (layer->rules[i].label && rule_matches(matter, &layer->rules[i]))
+			labels |= reference_label_bit(layer->rules[i].label);
+	return labels;
+}
+
+static enum verdict verdict_of(const struct sample_rule *rule, const struct request *request)
+{
+	return !rule || (request->any_port && may_let_pass(rule)) ? VERDICT_ALLOW : rule->verdict;
+}
+
+static struct reference_answer judge_as_named(struct matter matter)
 {
 	const struct sample_rule *strictest[2] = { NULL }, *named;
-	struct reference_answer answer;
+	const struct request *request = matter.request;
+	struct reference_answer answer = { 0 };
 
-	for (size_t which = 0; !which || which < request->hosts.count; which++)
-		keep_strictest(sample, request, which, strictest);
-	answer.verdict = strictest[false] ? strictest[false]->verdict : VERDICT_ALLOW;
-	answer.would = strictest[true] ? strictest[true]->verdict : VERDICT_ALLOW;
+	for (; !matter.which || matter.which < request->hosts.count; matter.which++)
+		for (size_t i = 0; i < matter.sample->count; i++)
+			if (matter.sample->layers[i].is_hosts || !request->host_only)
+				answer.labels |= keep_strictest(&matter, &matter.sample->layers[i],
+								strictest);
+	answer.verdict = verdict_of(strictest[false], request);
+	answer.would = verdict_of(strictest[true], request);
 	named = strictest[!strictest[false] || (!answer.verdict && answer.would)];
 	answer.rule = named ? named->name : "";
 	return answer;
 }
 
-static struct reference_answer judge_as(const struct sample *sample, struct request request,
-					const char *name)
+static struct reference_answer judge_as(struct matter matter, const char *name)
 {
+	struct request request = *matter.request;
+
 	request.hosts = (struct strings){ (char **)&name, 1 };
-	return judge_as_named(sample, &request);
+	matter.request = &request;
+	return judge_as_named(matter);
 }
 
-struct reference_answer reference_judge(const struct sample *sample, const struct request *request)
+/* An address with several names gets the mildest verdict, and the labels of all. */
+static struct reference_answer judge_as_known(struct matter matter)
 {
+	const struct request *request = matter.request;
 	bool is_nameless =
 		request->right == RIGHT_CONNECT && request->has_address && !request->hosts.count;
 
@@ -324,11 +411,25 @@ struct reference_answer reference_judge(const struct sample *sample, const struc
 		(void)read_block(sample_known[i][0], &known);
 		if (memcmp(known.s6_addr, request->address.bytes, sizeof(known)) != 0)
 			continue;
-		first = judge_as(sample, *request, sample_known[i][1]);
-		second = judge_as(sample, *request, sample_known[i][2]);
+		first = judge_as(matter, sample_known[i][1]);
+		second = judge_as(matter, sample_known[i][2]);
+		first.labels = second.labels = first.labels | second.labels;
 		if (second.verdict != first.verdict)
 			return second.verdict < first.verdict ? second : first;
 		return second.would < first.would ? second : first;
 	}
-	return judge_as_named(sample, request);
+	return judge_as_named(matter);
+}
+
+struct reference_answer reference_judge(const struct sample *sample, const struct request *request,
+					const struct circumstances *circumstances)
+{
+	struct reference_answer answer =
+		judge_as_known((struct matter){ sample, request, circumstances, 0 });
+
+	for (size_t i = 0; i < circumstances->labels.count; i++)
+		answer.labels &= ~reference_label_bit(circumstances->labels.list[i]);
+	if (answer.verdict > VERDICT_ASK)
+		answer.labels = 0;
+	return answer;
 }

@@ -6,13 +6,16 @@
 struct reference_answer {
 	enum verdict verdict, would;
 	const char *rule; /* "" for none */
+	u32 labels;	  /* the new ones that it sets, by their places in sample_labels */
 };
 
 /*
- * The first rule of the layer that matches, or NULL. The request's file has one name, and its
+ * Does the rule decide for its layer, or set its label? The request's file has one name, and its
  * host's aliases and the names of /etc/hosts do not count.
  */
-const struct sample_rule *reference_match(const struct sample *sample,
-					  const struct sample_layer *layer,
-					  const struct request *request);
-struct reference_answer reference_judge(const struct sample *sample, const struct request *request);
+bool reference_takes_effect(const struct sample *sample, const struct sample_layer *layer,
+			    const struct sample_rule *rule, const struct request *request,
+			    const struct circumstances *circumstances);
+struct reference_answer reference_judge(const struct sample *sample, const struct request *request,
+					const struct circumstances *circumstances);
+u32 reference_label_bit(const char *label);

@@ -31,6 +31,10 @@ static const char *const host_patterns[] = { "a.test",	 "A.Test.",   "b.test", "
 const char *const sample_known[2][3] = { { "127.0.0.2", "a.test", "b.a.test" },
 					 { "::1", "b.test", "a.example" } };
 static const char *const port_ranges[] = { "8000", "8001", "8000-8002", "8002-65535", "1-8000" };
+const char *const sample_labels[SAMPLE_LABELS] = { "x", "y", "z" };
+static const char *const tools[] = { "/bin/a", "/bin/b", "/bin/ab", "/opt/a", "/opt/b/c" };
+static const char *const tool_patterns[] = { "a",    "b",     "a*",	  "/bin/a",
+					     "/opt", "/*/?b", "/opt/b/*", "bin/{a,b}" };
 
 /* SplitMix64, which is the same on every host. */
 u32 sample_number(struct sample *sample, u32 limit)
@@ -144,18 +148,88 @@ void sample_widen(struct sample *sample)
 	}
 }
 
-void sample_free(struct sample *sample)
+static void add_conditions(struct sample *sample, struct sample_rule *rule)
+{
+	for (size_t i = 0; i < SAMPLE_LABELS; i++)
+		if (one_in(sample, 4))
+			strings_take(one_in(sample, 3) ? &rule->unless : &rule->when,
+				     xstrdup(sample_labels[i]));
+	while (one_in(sample, 3))
+		strings_take(one_in(sample, 2) ? &rule->by : &rule->under,
+			     xstrdup(PICK(sample, tool_patterns)));
+}
+
+static void rule_free(struct sample_rule *rule)
+{
+	struct strings *lists[] = { &rule->targets, &rule->exceptions, &rule->arguments,
+				    &rule->ports,   &rule->when,       &rule->unless,
+				    &rule->by,	    &rule->under };
+
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+		strings_free(lists[i]);
+}
+
+/* A limit needs a later rule that catches its excess. */
+static void turn_to_limit(struct sample *sample, struct sample_rule *rule,
+			  const struct sample_rule *catcher)
+{
+	rule_free(rule);
+	rule->verdict = VERDICT_ALLOW;
+	rule->rights = catcher->rights;
+	rule->sockets = catcher->sockets;
+	rule->type = NULL;
+	rule->listed = false;
+	rule->limit = 1 + sample_number(sample, 9);
+	if (catcher->targets.count)
+		strings_take(&rule->targets, xstrdup(catcher->targets.list[0]));
+}
+
+void sample_add_conditions(struct sample *sample)
 {
 	for (size_t i = 0; i < sample->count; i++) {
-		for (size_t j = 0; j < sample->layers[i].count; j++) {
+		const struct sample_rule *catcher = NULL;
+
+		for (size_t j = sample->layers[i].count; j-- > 0;) {
 			struct sample_rule *rule = &sample->layers[i].rules[j];
 
-			strings_free(&rule->targets);
-			strings_free(&rule->exceptions);
-			strings_free(&rule->arguments);
-			strings_free(&rule->ports);
+			if (catcher && one_in(sample, 8))
+				turn_to_limit(sample, rule, catcher);
+			else if (one_in(sample, 4))
+				rule->label = PICK(sample, sample_labels);
+			else if (one_in(sample, 4))
+				rule->verdict = VERDICT_ASK;
+			if (one_in(sample, 2))
+				add_conditions(sample, rule);
+			if (!rule->label && rule->verdict != VERDICT_ALLOW)
+				catcher = rule;
 		}
 	}
+}
+
+struct circumstances sample_circumstances(struct sample *sample)
+{
+	struct circumstances made = { .supposition =
+					      one_in(sample, 3) ? SUPPOSE_SPENT : SUPPOSE_NOTHING };
+
+	for (size_t i = 0; i < SAMPLE_LABELS; i++)
+		if (one_in(sample, 2))
+			strings_take(&made.labels, xstrdup(sample_labels[i]));
+	for (u32 count = sample_number(sample, 4); count; count--) {
+		struct tool tool = { .acts = !made.tool_count, .is_writable = one_in(sample, 4) };
+		const char *file = PICK(sample, tools);
+
+		strings_take(&tool.names, xstrdup(file));
+		tool.called_as = xstrdup(one_in(sample, 3) ? PICK(sample, tools) : file);
+		array_push(made.tools, made.tool_count, tool);
+	}
+	return made;
+}
+
+void sample_free(struct sample *sample)
+{
+	for (size_t i = 0; i < sample->count; i++)
+		for (size_t j = 0; j < sample->layers[i].count; j++)
+			rule_free(&sample->layers[i].rules[j]);
 }
 
 static void write_list(struct buffer *out, const char *key, const struct strings *values)
@@ -178,7 +252,8 @@ static void write_rule(const struct sample_rule *rule, struct buffer *out)
 
 	if (rule->rights == PROGRAM_RIGHTS || rule->sockets)
 		target = rule->sockets ? "socket" : "program";
-	buffer_printf(out, "  - {name: %s, %s: [", rule->name, verdicts[rule->verdict]);
+	buffer_printf(out, "  - {name: %s, %s: [", rule->name,
+		      rule->label ? "after" : verdicts[rule->verdict]);
 	for (size_t right = 0; right < ARRAY_SIZE(rights); right++)
 		if (rule->rights >> right & 1)
 			buffer_printf(out, "%s%s", rights[right],
@@ -190,6 +265,14 @@ static void write_rule(const struct sample_rule *rule, struct buffer *out)
 	write_list(out, "except", &rule->exceptions);
 	write_list(out, "args", &rule->arguments);
 	write_list(out, "port", &rule->ports);
+	write_list(out, "when", &rule->when);
+	write_list(out, "unless", &rule->unless);
+	write_list(out, "by", &rule->by);
+	write_list(out, "under", &rule->under);
+	if (rule->label)
+		buffer_printf(out, ", label: %s", rule->label);
+	if (rule->limit)
+		buffer_printf(out, ", limit: %u/hour", rule->limit);
 	if (rule->type)
 		buffer_printf(out, ", type: %s", rule->type);
 	buffer_printf(out, "}\n");

@@ -7,6 +7,7 @@
 enum {
 	SAMPLE_LAYERS = 3,
 	SAMPLE_RULES = 12,
+	SAMPLE_LABELS = 3,
 };
 
 /* As it is written in the file. */
@@ -18,6 +19,9 @@ struct sample_rule {
 	bool sockets;
 	bool listed; /* its targets are in a file that has the rule's name */
 	struct strings targets, exceptions, arguments, ports;
+	const char *label; /* or NULL; with one, the verdict means nothing */
+	struct strings when, unless, by, under;
+	u32 limit; /* an hour */
 };
 
 struct sample_layer {
@@ -36,6 +40,8 @@ struct sample {
 void sample_make(struct sample *sample, u64 seed, const struct policy_context *context);
 /* Turns some rules into ones for names, lists and sockets, and perhaps a layer into the host's. */
 void sample_widen(struct sample *sample);
+/* Gives some rules labels, conditions and limits, and makes some ask. */
+void sample_add_conditions(struct sample *sample);
 void sample_free(struct sample *sample);
 /* `first_rules` is YAML, to stand before the layer's own. */
 void sample_write_layer(const struct sample_layer *layer, const char *first_rules,
@@ -51,5 +57,9 @@ const char *sample_address(struct sample *sample, bool anywhere);
 u16 sample_port(struct sample *sample);
 const char *sample_host(struct sample *sample);
 
+/* Some labels and programs, and perhaps no room in any limit. */
+struct circumstances sample_circumstances(struct sample *sample);
+
+extern const char *const sample_labels[SAMPLE_LABELS];
 /* The lines of /etc/hosts: an address and two names. */
 extern const char *const sample_known[2][3];

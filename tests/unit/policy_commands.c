@@ -261,6 +261,119 @@ static void why_gives_no_answer_to_a_faulty_question(void **state)
 	assert_string_equal(out, "");
 }
 
+static void assert_no_warning(const char *rules)
+{
+	_cleanup_(freep) char *text = xasprintf(RULES "%s", rules);
+
+	kit_write("p.yaml", text);
+	assert_exit(0, "check", "p.yaml");
+	if (strstr(err, ".yaml:"))
+		fail_test("%s", err);
+}
+
+static void check_knows_that_conditions_and_labels_hide_nothing(void **state)
+{
+	(void)state;
+	assert_no_warning("- {deny: read, when: a}\n- {deny: read, by: cat}\n"
+			  "- {allow: read, limit: 1/day}\n- {ask: read}\n"
+			  "- {label: a, after: read, path: b}\n- {label: c, after: read}");
+	assert_no_warning("- {label: a, after: connect}\n- {deny: connect, unless: a}\n"
+			  "- {allow: connect, host: a.test}");
+	assert_warning("- {ask: read}\n- {deny: read, by: cat}", "p.yaml:4: this rule can never");
+}
+
+static void check_warns_of_labels_that_no_rule_sets(void **state)
+{
+	(void)state;
+	assert_warning("- {deny: read, when: a}\n- {deny: write, unless: a}",
+		       "p.yaml:3: no rule of this policy sets the label 'a', so a run gets it only "
+		       "from another layer, or by 'carry'");
+	assert_warning("- {deny: read, unless: privat}\n- {label: private, after: exec}",
+		       "did you mean 'private'?");
+}
+
+static void check_warns_of_grants_that_others_can_use_or_nobody_gets(void **state)
+{
+#define FIXED "\n- deny: write"
+	(void)state;
+	kit_program("bin/signer", "");
+	kit_program("bin/shuffle", "");
+	kit_program("lang/python3.11", "");
+	kit_symlink("signer", "bin/link");
+	kit_symlink("../lang/python3.11", "bin/harmless");
+	assert_no_warning("- {allow: read, by: [./bin/s*, git], under: ./bin/signer}" FIXED);
+	assert_no_warning("- {deny: read, by: bash}\n- {ask: read, under: ./lang}");
+	assert_warning("- {allow: read, by: bash}" FIXED, "a shell or interpreter");
+	assert_warning("- {allow: read, under: /opt/absent/node}" FIXED,
+		       "'under' grants this to /opt/absent/node, a shell or interpreter");
+	assert_warning("- {allow: read, by: 'ruby9*'}" FIXED, "a shell or interpreter");
+	assert_warning("- {allow: read, by: ./lang}" FIXED, "to .../work/lang/python3.11, a shell");
+	assert_warning("- {allow: read, by: './*/*.11'}" FIXED, "to .../work/lang/python3.11, a");
+	assert_warning("- {allow: read, by: /usr}" FIXED, "a shell or interpreter");
+	assert_warning("- {allow: read, by: ./bin/link}" FIXED, "name .../work/bin/signer in 'by'");
+	assert_warning("- {allow: read, by: ./bin/signer}", "could write .../work/bin/signer");
+	assert_warning("- {allow: read, by: ./absent}\n- {ask: write}", "could write .../work/ab");
+	assert_warning("- deny: read\n  by: git, ssh", "'git, ssh' is one pattern");
+}
+
+static void why_takes_labels_and_tells_those_that_are_set(void **state)
+{
+	(void)state;
+	kit_write("p.yaml", RULES "- {name: r, ask: [read, connect], when: [a, b]}\n"
+				  "- {name: l, label: private, after: read, carry: true}");
+	assert_exit(0, "why", "-p", "p.yaml", "--label", "a", "--label", "private", "read", "f");
+	assert_string_equal(out, "allow  read .../work/f\n       no rule matches\n");
+	assert_exit(1, "why", "-p", "p.yaml", "--label", "a", "--label=b", "read", "f");
+	assert_string_equal(out, "ask    read .../work/f\n       rule r (p.yaml:3)\n"
+				 "       if approved, sets the label private, with carry: "
+				 "rule l (p.yaml:4)\n");
+	assert_string_equal(err, "");
+	assert_exit(0, "why", "-p", "p.yaml", "--label=a", "--label=b", "connect", "a.test");
+	assert_contains(out, "lets the question pass, and asks at connect");
+	assert_exit(0, "why", "-p", "p.yaml", "--json", "--label", "privat", "read", "f");
+	assert_contains(out, "\"verdict\":\"allow\",\"labels\":[\"privat\"],\"sets\":[{\"label\":"
+			     "\"private\",\"rule\":\"l\",\"source\":\"p.yaml:4\"}]}");
+	assert_contains(err, "no rule names the label 'privat'; did you mean 'private'?");
+	assert_exit(2, "why", "-p", "p.yaml", "--label", "a,b", "read", "f");
+	assert_contains(err, "'a,b' is no label's name");
+}
+
+static void why_tells_a_limit_and_what_decides_past_it(void **state)
+{
+	(void)state;
+	kit_write("p.yaml", RULES "- {allow: delete, limit: 100/min}\n- {name: r, ask: delete}");
+	kit_write("all.yaml", RULES "- allow: delete");
+	assert_exit(0, "why", "-p", "all.yaml", "-p", "p.yaml", "delete", "f");
+	assert_string_equal(out, "allow  delete .../work/f\n       rule all.yaml:3\n"
+				 "       limit 100/minute: rule p.yaml:3\n"
+				 "       past the limit, ask: rule r (p.yaml:4)\n");
+	assert_exit(0, "why", "-p", "p.yaml", "--json", "delete", "f");
+	assert_contains(out, "\"limits\":[{\"limit\":\"100/minute\",\"rule\":\"p.yaml:3\","
+			     "\"source\":\"p.yaml:3\"}],\"past_limits\":{\"verdict\":\"ask\","
+			     "\"rule\":\"r\",\"source\":\"p.yaml:4\"}}");
+}
+
+static void why_takes_programs_and_tells_why_a_grant_is_withheld(void **state)
+{
+	(void)state;
+	kit_write("p.yaml", RULES "- {name: g, allow: read, by: signer, under: [cat, ./bin/*]}\n"
+				  "- {deny: read}\n- {deny: write, path: [./bin, /usr, /bin]}");
+	kit_symlink("bin/other", "signer");
+	assert_exit(0, "why", "-p", "p.yaml", "--by", "bin/signer", "read", "key");
+	assert_exit(1, "why", "-p", "p.yaml", "--under", "bin/signer", "read", "key");
+	assert_null(strstr(out, "withheld"));
+	assert_exit(1, "why", "-p", "p.yaml", "--by", "own/signer", "--under", "cat", "read",
+		    "key");
+	assert_contains(out, "the grant of rule g (p.yaml:3) is withheld: the run could write "
+			     ".../work/own/signer\n");
+	assert_exit(1, "why", "-p", "p.yaml", "--json", "--by", "./signer", "read", "key");
+	assert_contains(out, "\"withheld\":{\"rule\":\"g\",\"source\":\"p.yaml:3\",\"because\":\"a "
+			     "grant goes only to the resolved file, and ./signer is "
+			     ".../work/bin/other\"}");
+	assert_exit(2, "why", "-p", "p.yaml", "--by", "no-such-program", "read", "key");
+	assert_contains(err, "no program named 'no-such-program' is on PATH");
+}
+
 static void help_fits_the_screen(void **state)
 {
 	static char *const names[] = { "check", "why" };
@@ -306,6 +419,12 @@ int main(void)
 		POLICY_TEST(why_names_a_refusal_that_no_rule_made),
 		POLICY_TEST(why_takes_the_default_pack_only_when_no_policy_is_named),
 		POLICY_TEST(why_gives_no_answer_to_a_faulty_question),
+		POLICY_TEST(check_knows_that_conditions_and_labels_hide_nothing),
+		POLICY_TEST(check_warns_of_labels_that_no_rule_sets),
+		POLICY_TEST(check_warns_of_grants_that_others_can_use_or_nobody_gets),
+		POLICY_TEST(why_takes_labels_and_tells_those_that_are_set),
+		POLICY_TEST(why_tells_a_limit_and_what_decides_past_it),
+		POLICY_TEST(why_takes_programs_and_tells_why_a_grant_is_withheld),
 		POLICY_TEST(help_fits_the_screen),
 		POLICY_TEST(packs_lists_the_packs_and_prints_one),
 	};

@@ -129,6 +129,9 @@ static void lookups_are_sent_to_dns_unless_that_only_breaks_them(void **state)
 	assert_true(turns_lookups_away("hosts: resolve", "enforce", "{deny: connect}"));
 	assert_false(turns_lookups_away("hosts: resolve", "audit", "{deny: connect}"));
 	assert_false(turns_lookups_away("hosts: resolve", "enforce", "{deny: connect, host: a.b}"));
+	assert_true(turns_lookups_away("hosts: resolve", "enforce", "{deny: connect, when: a}"));
+	assert_false(turns_lookups_away("hosts: resolve", "enforce", "{ask: connect}"));
+	assert_false(turns_lookups_away("hosts: resolve", "enforce", "{label: a, after: connect}"));
 }
 
 static void assert_not_compiled(const char *cause)

@@ -139,6 +139,80 @@ static void each_fault_in_a_network_rule_has_its_place_and_cause(void **state)
 	assert_each_refused(cases, ARRAY_SIZE(cases));
 }
 
+static void each_fault_in_a_condition_has_its_place_cause_and_cure(void **state)
+{
+	static const char *const cases[][2] = {
+		{ RULE("{label: a, path: b}"), "3:6: 'label' needs 'after', with the operations" },
+		{ RULE("{after: read}"), "3:6: 'after' needs 'label'" },
+		{ RULE("{allow: read, label: a}"), "3:19: a rule with 'allow' sets no label" },
+		{ RULE("{deny: read, label: a, after: read}"), "3:28: a rule cannot have both" },
+		{ RULE("{label: a b, after: read}"), "3:13: 'a b' is no label's name" },
+		{ RULE("{label: [a, b], after: read}"), "3:13: expected a single value" },
+		{ RULE("{label: a, after: read, host: a.b}"), "3:29: 'host' does not fit" },
+		{ RULE("{deny: read, carry: false}"),
+		  "3:18: 'carry' belongs in the rule that sets" },
+		{ RULE("{label: a, after: read, carry: 2}"), "3:36: 'carry' is true or false" },
+		{ RULE("{ask: read, when: [a, b], unless: [c, b]}"), "3:43: 'b' is in both" },
+		{ RULE("{ask: read, when: '!a'}"), "3:23: a label cannot be negated" },
+		{ RULE("{ask: read, when: not a}"), "3:23: a label cannot be negated" },
+		{ RULE("{ask: read, unless: 'a, b'}"), "3:25: 'a, b' is one name; for several" },
+		{ RULE("{ask: read, when: []}"), "3:23: the list is empty" },
+		{ RULE("{ask: read, when: a*}"), "3:23: 'a*' is no label's name" },
+		{ RULE("{deny: read, by: ''}"), "3:22: the value is empty" },
+		{ RULE("{deny: read, under: $SHELL}"), "3:25: variables are not expanded" },
+		{ RULE("{deny: read, limit: 5/hour}"), "3:18: only 'allow' takes a 'limit'" },
+		{ RULE("{label: a, after: read, limit: 5/hour}"), "3:29: only 'allow' takes" },
+		{ RULE("{allow: read, limit: 5}"), "3:26: expected a whole number and a period" },
+		{ RULE("{allow: read, limit: 5/}"), "3:26: expected a whole number" },
+		{ RULE("{allow: read, limit: -5/hour}"), "3:26: expected a whole number" },
+		{ RULE("{allow: read, limit: 1.5/hour}"), "3:26: expected a whole number" },
+		{ RULE("{allow: read, limit: 0/hour}"), "3:26: a limit of 0 never matches" },
+		{ RULE("{allow: read, limit: 100001/day}"), "3:26: a limit is at most 100000" },
+		{ RULE("{allow: read, limit: 18446744073709551617/day}"), "3:26: a limit is at" },
+		{ RULE("{allow: read, limit: 5/10m}"), "3:26: a limit's period is one second" },
+		{ RULE("{allow: read, limit: 5/M}"), "3:26: unknown period 'M'" },
+		{ RULE("{allow: read, limit: 5/week}"), "3:26: unknown period 'week'; expected" },
+		{ RULE("{allow: read, limit: 5/huor}"), "3:26: unknown period 'huor'; did you" },
+		{ RULE("{deny: listen, host: <model-apis>}"),
+		  "3:26: <model-apis> stands for names" },
+	};
+
+	(void)state;
+	assert_each_refused(cases, ARRAY_SIZE(cases));
+}
+
+static void a_limit_needs_a_later_rule_to_catch_its_excess(void **state)
+{
+#define LIMIT(keys, next) RULE("{limit: 5/hour, allow: " keys "}\n  - " next)
+	static const char *const faulty[][2] = {
+		{ RULE("{limit: 5/hour, allow: delete}"), "3:6: past this limit, 'delete' would" },
+		{ RULE("deny: read\n  - {limit: 5/hour, allow: read}"), "4:6: past this limit" },
+		{ LIMIT("read", "allow: read"), "3:6: past this limit" },
+		{ LIMIT("read", "{label: a, after: read}"), "3:6: past this limit" },
+		{ LIMIT("[read, exec]", "deny: read"), "3:6: past this limit, 'exec'" },
+		{ LIMIT("read, path: ./a", "{deny: read, path: ./ab}"), "3:6: past this limit" },
+		{ LIMIT("connect, socket: ./a", "deny: connect"), "3:6: past this limit" },
+	};
+	static const char *const sound[] = {
+		LIMIT("delete", "ask: write"),
+		LIMIT("[read, exec]", "deny: read\n  - kill: exec"),
+		LIMIT("read", "{limit: 9/day, allow: read}\n  - {deny: read, when: a}"),
+		LIMIT("read, path: ./a", "{deny: read, path: [./b, ./a/b]}"),
+		LIMIT("read, path: ./a/b", "{deny: read, path: .}"),
+		LIMIT("read, path: ./a", "{deny: read, path: /}"),
+		LIMIT("read, path: ./a", "{deny: read, path: ./*.key}"),
+		LIMIT("read, path: <git-dir>", "{deny: read, path: .}"),
+		LIMIT("read", "include: secrets"),
+	};
+
+	(void)state;
+	assert_each_refused(faulty, ARRAY_SIZE(faulty));
+	for (size_t i = 0; i < ARRAY_SIZE(sound); i++) {
+		kit_forget_layers();
+		kit_layer(sound[i]);
+	}
+}
+
 static void what_this_version_cannot_enforce_does_not_load(void **state)
 {
 	static const char *const keys[] = {
@@ -268,6 +342,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		POLICY_TEST(each_fault_has_its_place_and_cause),
 		POLICY_TEST(each_fault_in_a_network_rule_has_its_place_and_cause),
+		POLICY_TEST(each_fault_in_a_condition_has_its_place_cause_and_cure),
+		POLICY_TEST(a_limit_needs_a_later_rule_to_catch_its_excess),
 		POLICY_TEST(what_this_version_cannot_enforce_does_not_load),
 		POLICY_TEST(the_way_a_file_was_saved_changes_nothing),
 		POLICY_TEST(json_s_surrogate_pairs_are_characters),

@@ -7,14 +7,16 @@
 #include "support/policy_reference.h"
 
 enum {
-	SEEDS = 150,
+	SEEDS = 240,
 	QUESTIONS = 250, /* for each seed */
+	FIRST_RULE_LINE = 4,
 };
 
 struct trial {
 	struct sample sample;
 	u64 seed;
 	size_t tally[VERDICT_KILL + 1];
+	size_t labelled, limited, withheld;
 };
 
 static void report(const struct trial *trial)
@@ -75,6 +77,8 @@ static struct trial for_each_seed(void (*try)(struct trial *trial))
 		sample_make(&trial.sample, trial.seed, &kit_context);
 		if (trial.seed % 3)
 			sample_widen(&trial.sample);
+		if (trial.seed % 2)
+			sample_add_conditions(&trial.sample);
 		kit_forget_layers();
 		for (size_t i = 0; i < trial.sample.count; i++)
 			load_layer(&trial.sample.layers[i]);
@@ -136,19 +140,44 @@ static struct question some_question(struct sample *sample, bool is_plain)
 	return (struct question){ .requests = request, .count = 1 };
 }
 
+static void report_circumstances(const struct circumstances *circumstances)
+{
+	for (size_t i = 0; i < circumstances->labels.count; i++)
+		(void)fprintf(stderr, "label %s\n", circumstances->labels.list[i]);
+	for (size_t i = 0; i < circumstances->tool_count; i++) {
+		const struct tool *tool = &circumstances->tools[i];
+
+		(void)fprintf(stderr, "%s %s as %s%s\n", tool->acts ? "by" : "under",
+			      tool->names.list[0], tool->called_as,
+			      tool->is_writable ? ", writable" : "");
+	}
+	if (circumstances->supposition == SUPPOSE_SPENT)
+		(void)fprintf(stderr, "past every limit\n");
+}
+
 /* `request` is the question as the reference gets it. */
 static void compare(struct trial *trial, const struct question *question,
 		    const struct request *request)
 {
-	struct reference_answer expected = reference_judge(&trial->sample, request);
-	struct answer answer = evaluate(&kit_policy, question);
+	_cleanup_(circumstances_free) struct circumstances circumstances =
+		sample_circumstances(&trial->sample);
+	struct reference_answer expected = reference_judge(&trial->sample, request, &circumstances);
+	struct answer answer = evaluate_in(&kit_policy, question, &circumstances);
 	const char *rule = answer.rule ? answer.rule->name : "";
+	u32 labels = 0;
 
+	for (size_t i = 0; i < answer.label_count; i++)
+		labels |= reference_label_bit(answer.labellers[i]->label);
 	trial->tally[answer.verdict]++;
+	trial->labelled += answer.label_count;
+	trial->limited += answer.limit_count;
+	trial->withheld += answer.withheld.rule != NULL;
 	if (answer.verdict == expected.verdict && answer.would == expected.would &&
-	    strcmp(rule, expected.rule) == 0 && !answer.unjudgeable)
+	    strcmp(rule, expected.rule) == 0 && labels == expected.labels && !answer.unjudgeable)
 		return;
 	report(trial);
+	report_circumstances(&circumstances);
+	(void)fprintf(stderr, "sets the labels %#x; expected %#x\n", labels, expected.labels);
 	for (size_t i = 0; i < request->hosts.count; i++)
 		(void)fprintf(stderr, "named %s\n", request->hosts.list[i]);
 	fail_test("right %d on %s%s, port %u: got %d/%d from '%s', expected %d/%d from '%s'",
@@ -164,6 +193,10 @@ static void assert_every_verdict_was_common(struct trial trial)
 	assert_true(trial.tally[VERDICT_ALLOW] > trial.seed);
 	assert_true(trial.tally[VERDICT_DENY] > trial.seed);
 	assert_true(trial.tally[VERDICT_KILL] > trial.seed / 4);
+	assert_true(trial.tally[VERDICT_ASK] > trial.seed / 4);
+	assert_true(trial.labelled > trial.seed / 8);
+	assert_true(trial.limited > trial.seed / 8);
+	assert_true(trial.withheld > trial.seed / 50);
 }
 
 static void try_tables(struct trial *trial)
@@ -245,26 +278,35 @@ static void why_agrees_with_the_reference(void **state)
 	assert_every_verdict_was_common(for_each_seed(try_inquiries));
 }
 
-static enum verdict verdict_beneath(const struct sample *sample, const char *folder,
-				    const char *rest, struct request request)
+static struct reference_answer judge_beneath(const struct sample *sample, const char *folder,
+					     const char *rest, struct request request,
+					     const struct circumstances *circumstances)
 {
 	_cleanup_(freep) char *path = xasprintf("%s%s", folder, rest);
 
 	request.names = (struct strings){ &path, 1 };
-	return reference_judge(sample, &request).verdict;
+	return reference_judge(sample, &request, circumstances);
 }
 
 static void try_move(struct trial *trial, const char *from, const char *to)
 {
+	struct sample *sample = &trial->sample;
+
 	for (int i = 0; i < 3 * FILE_RIGHTS; i++) {
-		_cleanup_(freep) char *rest = sample_path(&trial->sample, "");
+		_cleanup_(circumstances_free) struct circumstances circumstances =
+			sample_circumstances(sample);
+		_cleanup_(freep) char *rest = sample_path(sample, "");
 		struct request request = { .right = (enum right)(i % FILE_RIGHTS) };
+		struct reference_answer before, after;
 
 		request.is_directory = request.right < RIGHT_EXEC && i % 3 == 0;
-		if (verdict_beneath(&trial->sample, from, rest, request) ==
-		    verdict_beneath(&trial->sample, to, rest, request))
+		before = judge_beneath(sample, from, rest, request, &circumstances);
+		after = judge_beneath(sample, to, rest, request, &circumstances);
+		trial->labelled += before.labels != 0;
+		if (before.verdict == after.verdict && before.labels == after.labels)
 			continue;
 		report(trial);
+		report_circumstances(&circumstances);
 		fail_test("%s may move to %s, but right %d on %s changes", from, to, request.right,
 			  rest);
 	}
@@ -283,26 +325,35 @@ static void try_moves(struct trial *trial)
 	}
 }
 
-static void a_folder_that_may_move_keeps_every_verdict_beneath_it(void **state)
+static void a_folder_that_may_move_keeps_every_verdict_and_label_beneath_it(void **state)
 {
 	struct trial trial = for_each_seed(try_moves);
 
 	(void)state;
 	assert_true(trial.tally[VERDICT_ALLOW] > trial.seed);
 	assert_true(trial.tally[VERDICT_DENY] > trial.seed);
+	assert_true(trial.labelled > trial.seed / 4);
 }
 
+/* An audited layer's labels are real, so its rules that set them do stop moves. */
 static void try_audited_moves(struct trial *trial)
 {
 	_cleanup_(tables_free) struct tables enforced = { 0 };
-	Layer *layers[SAMPLE_LAYERS];
-	size_t count = 0;
+	Layer copies[SAMPLE_LAYERS], *layers[SAMPLE_LAYERS];
+	size_t count = kit_policy.layer_count;
+	bool audits = false;
 
-	for (size_t i = 0; i < kit_policy.layer_count; i++)
-		if (!kit_policy.layers[i]->audit)
-			layers[count++] = kit_policy.layers[i];
+	for (size_t i = 0; i < count; i++) {
+		Layer *layer = layers[i] = &copies[i];
+
+		*layer = *kit_policy.layers[i];
+		audits |= layer->audit;
+		while (layer->audit && layer->n_rules &&
+		       !rule_sets_label(layer->rules[layer->n_rules - 1]))
+			layer->n_rules--;
+	}
 	assert_int_equal(tables_compile(layers, count, NULL, &enforced), 0);
-	for (int i = 0; count < kit_policy.layer_count && i < QUESTIONS; i++) {
+	for (int i = 0; audits && i < QUESTIONS; i++) {
 		_cleanup_(freep) char *from = some_path(&trial->sample);
 		_cleanup_(freep) char *to = some_path(&trial->sample);
 
@@ -343,17 +394,15 @@ static void try_dead_rules(struct trial *trial)
 	for (int i = 0; warnings.count && i < QUESTIONS; i++) {
 		_cleanup_(question_free) struct question question =
 			some_question(&trial->sample, i % 2);
-		const struct sample_rule *rule =
-			is_direct(question.requests)
-				? reference_match(&trial->sample, layer, question.requests)
-				: NULL;
-		_cleanup_(freep) char *start =
-			rule ? xasprintf("%s:",
-					 kit_policy.layers[0]->rules[rule - layer->rules]->source)
-			     : NULL;
+		_cleanup_(circumstances_free) struct circumstances circumstances =
+			sample_circumstances(&trial->sample);
 
-		for (size_t j = 0; start && j < warnings.count; j++) {
-			if (!starts_with(warnings.list[j], start))
+		for (size_t j = 0; is_direct(question.requests) && j < warnings.count; j++) {
+			long line = strtol(warnings.list[j] + strlen("p.yaml:"), NULL, 10);
+
+			if (!reference_takes_effect(&trial->sample, layer,
+						    &layer->rules[line - FIRST_RULE_LINE],
+						    question.requests, &circumstances))
 				continue;
 			report(trial);
 			fail_test("the rule does match: %s", warnings.list[j]);
@@ -374,7 +423,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		POLICY_TEST(the_tables_agree_with_the_reference),
 		POLICY_TEST(why_agrees_with_the_reference),
-		POLICY_TEST(a_folder_that_may_move_keeps_every_verdict_beneath_it),
+		POLICY_TEST(a_folder_that_may_move_keeps_every_verdict_and_label_beneath_it),
 		POLICY_TEST(an_audited_layer_stops_no_move),
 		POLICY_TEST(a_rule_that_is_called_dead_never_matches),
 	};

@@ -567,6 +567,27 @@ static void no_name_widens_its_rule(void **state)
 	}
 }
 
+static void what_was_asked_about_or_labelled_gets_a_rule_and_a_caveat(void **state)
+{
+	struct event event = denial(OP(READ), in_work("/a"));
+
+	(void)state;
+	paste(event, 1);
+	assert_null(strstr(advice.bytes, "asked"));
+	assert_null(strstr(advice.bytes, "label"));
+	event.labels = TEXT("private\0");
+	event.verdict = REINS__V1__VERDICT__VERDICT_ASK;
+	paste(event, 1);
+	assert_contains(advice.bytes, "Nobody is asked");
+	assert_contains(advice.bytes, "`reins release 7f3a9c21 LABEL`");
+	event.verdict = REINS__V1__VERDICT__VERDICT_ALLOW;
+	event.ask = 7;
+	paste(event, 1);
+	assert_true(file_passes(RIGHT_READ, in_work("/a")));
+	event.op = OP(ANSWER);
+	assert_no_rule(event, "only the answer");
+}
+
 #define REMEDY_TEST(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
 
 int main(void)
@@ -585,6 +606,7 @@ int main(void)
 		REMEDY_TEST(a_socket_is_opened_alone),
 		REMEDY_TEST(what_no_rule_refused_gets_none),
 		REMEDY_TEST(the_advice_says_where_the_rule_goes),
+		REMEDY_TEST(what_was_asked_about_or_labelled_gets_a_rule_and_a_caveat),
 		REMEDY_TEST(no_name_widens_its_rule),
 	};
 

@@ -4,6 +4,7 @@
 #include "base/message.h"
 #include "cli/command.h"
 #include "policy/context.h"
+#include "policy/grants.h"
 #include "policy/lint.h"
 #include "policy/resolver.h"
 #include "policy/shadow.h"
@@ -24,6 +25,9 @@ static int check_policy(const char *policy, const struct policy_context *context
 		return err;
 	lint_patterns(layer, &warnings);
 	lint_dead_rules(layer, &tables, &warnings);
+	lint_labels(layer, &warnings);
+	lint_grants(&(struct compiled_policy){ &layer, 1, tables, NULL }, context_user(),
+		    &warnings);
 	resolver_warn(resolver, &layer, 1, &warnings);
 	for (size_t i = 0; i < warnings.count; i++)
 		say("warning: %s", warnings.list[i]);
@@ -69,8 +73,9 @@ const struct command command_check = {
 	.summary = "validate policies, and warn of rules that can never match",
 	.help = "Usage: reins check POLICY...\n\n"
 		"Validates each POLICY, a file or a pack's name, as `reins run` would load it in\n"
-		"this folder. It warns of rules that can never match, and of patterns that match\n"
-		"more or less than they seem to. It needs neither root nor the daemon.\n\n"
+		"this folder. It warns of rules that can never match, of patterns that match more\n"
+		"or less than they seem to, of labels that no rule sets, and of grants to shells,\n"
+		"interpreters and writable files. It needs neither root nor the daemon.\n\n"
 		"Exit status: 0 if all are valid, with or without warnings; otherwise 2.\n",
 	.run = run_check,
 };

@@ -3,135 +3,34 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "base/escape.h"
 #include "base/file.h"
 #include "base/message.h"
 #include "base/places.h"
-#include "base/table.h"
 #include "cli/command.h"
 #include "cli/layers.h"
 #include "cli/own_run.h"
-#include "journal/json.h"
+#include "cli/why_output.h"
 #include "policy/context.h"
 #include "policy/guard.h"
-#include "policy/inquiry.h"
-#include "policy/network.h"
-#include "policy/refusals.h"
+#include "policy/nearest.h"
 #include "policy/resolver.h"
 #include "policy/rule_reader.h"
 
-enum {
-	INDENT = 7, /* past the verdict */
+/* What the command line says. */
+struct wishes {
+	struct strings policies, labels, by, under;
+	bool as_json;
+	enum right right;
+	char **words;
+	size_t word_count;
 };
 
-static const char *const verdict_names[] = {
-	[VERDICT_ALLOW] = "allow",
-	[VERDICT_ASK] = "ask",
-	[VERDICT_DENY] = "deny",
-	[VERDICT_KILL] = "kill",
-};
-
-static const char *reason_of(const struct answer *answer)
+static void wishes_free(struct wishes *wishes)
 {
-	if (answer->rule)
-		return answer->rule->because;
-	if (answer->verdict == VERDICT_ALLOW)
-		return "";
-	return refusals[REFUSAL_UNJUDGEABLE].because;
-}
-
-static void set_text(json_t *object, const char *key, const char *text)
-{
-	if (text && *text)
-		json_object_set_new(object, key, text_to_json(text_of(text)));
-}
-
-/* The keys are those of the event that the action would leave. */
-static void print_json(const struct inquiry *inquiry, const struct answer *answer)
-{
-	const struct request *request = inquiry->question.requests;
-	json_t *object = json_object();
-
-	set_text(object, "op", request->any_port ? "dns" : operations.words[inquiry->right]);
-	set_text(object, "path", inquiry->path);
-	set_text(object, "called_as", request->called_as);
-	set_text(object, "interpreter", inquiry->interpreter);
-	if (request->hosts.count)
-		set_text(object, "host", request->hosts.list[0]);
-	if (request->has_address)
-		set_text(object, "addr", address_format(&request->address).text);
-	if (request->port)
-		json_object_set_new(object, "port", json_integer(request->port));
-	set_text(object, "verdict", verdict_names[answer->verdict]);
-	if (answer->would != VERDICT_ALLOW)
-		set_text(object, "would", verdict_names[answer->would]);
-	if (answer->rule) {
-		set_text(object, "rule", answer->rule->name);
-		set_text(object, "source", answer->rule->source);
-	} else if (answer->verdict != VERDICT_ALLOW) {
-		set_text(object, "rule", refusals[REFUSAL_UNJUDGEABLE].rule);
-	}
-	set_text(object, "because", reason_of(answer));
-	if (answer->unjudgeable)
-		json_object_set_new(object, "truncated", json_true());
-	print_json_line(object, stdout);
-}
-
-static char *describe_action(const struct inquiry *inquiry)
-{
-	const struct request *request = inquiry->question.requests;
-	_cleanup_(buffer_free) struct buffer line = { 0 };
-	bool bracketed = request->port && !address_is_ipv4(&request->address);
-
-	buffer_printf(&line, "%s ", operations.words[inquiry->right]);
-	if (inquiry->path)
-		buffer_printf(&line, "%s", inquiry->path);
-	else if (request->hosts.count)
-		buffer_printf(&line, "%s", request->hosts.list[0]);
-	else
-		buffer_printf(&line, "%s%s%s", bracketed ? "[" : "",
-			      address_format(&request->address).text, bracketed ? "]" : "");
-	if (request->port)
-		buffer_printf(&line, ":%u", request->port);
-	if (request->any_port)
-		buffer_printf(&line, " (its DNS question)");
-	if (request->hosts.count && request->has_address)
-		buffer_printf(&line, " (at %s, by " HOSTS_FILE ")",
-			      address_format(&request->address).text);
-	for (size_t i = 0; i < request->arguments.count; i++)
-		buffer_printf(&line, " %s", request->arguments.list[i]);
-	if (inquiry->interpreter)
-		buffer_printf(&line, " (run by %s)", inquiry->interpreter);
-	return escape(buffer_text(&line));
-}
-
-static char *describe_rule(const struct answer *answer)
-{
-	_cleanup_(buffer_free) struct buffer line = { 0 };
-	const Rule *rule = answer->rule;
-
-	if (answer->is_for_resolver)
-		return xstrdup("the resolver needs no rule; each question to it is judged");
-	if (!rule && answer->verdict == VERDICT_ALLOW)
-		return xstrdup("no rule matches");
-	if (!rule)
-		return xasprintf("rule %s", refusals[REFUSAL_UNJUDGEABLE].rule);
-	buffer_printf(&line, "rule %s", rule->name);
-	if (strcmp(rule->name, rule->source) != 0)
-		buffer_printf(&line, " (%s)", rule->source);
-	if (answer->verdict == VERDICT_ALLOW && answer->would != VERDICT_ALLOW)
-		buffer_printf(&line, " would %s, but is in audit mode",
-			      verdict_names[answer->would]);
-	return escape(buffer_text(&line));
-}
-
-/* A path or a file:line stays on one line however long, so that it can be copied. */
-static void print_answer(const struct inquiry *inquiry, const struct answer *answer)
-{
-	_cleanup_(freep) char *action = describe_action(inquiry), *rule = describe_rule(answer);
-
-	printf("%-*s%s\n%*s%s\n", INDENT, verdict_names[answer->verdict], action, INDENT, "", rule);
-	print_wrapped(stdout, text_of(reason_of(answer)), INDENT, screen_width(stdout));
+	strings_free(&wishes->policies);
+	strings_free(&wishes->labels);
+	strings_free(&wishes->by);
+	strings_free(&wishes->under);
 }
 
 static void put_first(struct layers *layers, Layer *layer)
@@ -197,46 +96,102 @@ static void warn_of_resolver(const struct layers *layers, const Resolver *resolv
 		say("warning: %s", warnings.list[i]);
 }
 
-static int answer_all(const struct compiled_policy *policy, enum right right, char **words,
-		      size_t count, const struct strings *labels, bool as_json)
+static int add_labels(const struct compiled_policy *policy, const struct strings *wanted,
+		      struct strings *labels)
+{
+	struct conditions conditions;
+	const struct label_names *named = &conditions.labels;
+	int err = conditions_list(policy->layers, policy->layer_count, &conditions);
+
+	for (size_t i = 0; !err && i < wanted->count; i++) {
+		const char *label = wanted->list[i];
+		const char *nearest = nearest_word(label, named->list, named->count);
+
+		err = label_validate(label);
+		if (err < 0 || strings_contain(labels->list, labels->count, label))
+			continue;
+		strings_take(labels, xstrdup(label));
+		if (label_number(named, label) >= 0)
+			continue;
+		if (nearest)
+			say("warning: no rule names the label '%s'; did you mean '%s'?", label,
+			    nearest);
+		else
+			say("warning: no rule names the label '%s', so it changes nothing", label);
+	}
+	return err;
+}
+
+static int add_tools(const struct compiled_policy *policy, const struct strings *programs,
+		     bool acts, struct circumstances *out)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < programs->count; i++) {
+		array_push(out->tools, out->tool_count, (struct tool){ .acts = acts });
+		err = tool_find(policy, programs->list[i], context_user(),
+				&out->tools[out->tool_count - 1]);
+	}
+	return err;
+}
+
+static struct finding find(const struct compiled_policy *policy, const struct inquiry *inquiry,
+			   const struct circumstances *circumstances)
+{
+	struct circumstances spent = *circumstances;
+
+	spent.supposition = SUPPOSE_SPENT;
+	return (struct finding){ inquiry, circumstances,
+				 evaluate_in(policy, &inquiry->question, circumstances),
+				 evaluate_in(policy, &inquiry->question, &spent) };
+}
+
+static int answer_all(const struct compiled_policy *policy, const struct wishes *wishes,
+		      struct circumstances *circumstances)
 {
 	_cleanup_(inquiries_free) struct inquiries inquiries = { 0 };
-	int status = EXIT_YES, err = inquiries_make(policy, right, words, count, &inquiries);
+	int status = EXIT_YES, err = add_labels(policy, &wishes->labels, &circumstances->labels);
 
+	if (!err)
+		err = add_tools(policy, &wishes->by, true, circumstances);
+	if (!err)
+		err = add_tools(policy, &wishes->under, false, circumstances);
+	if (!err)
+		err = inquiries_make(policy, wishes->right, wishes->words, wishes->word_count,
+				     &inquiries);
 	if (err < 0)
 		return err;
 	for (size_t i = 0; i < inquiries.count; i++) {
-		struct question question = inquiries.list[i].question;
-		struct answer answer;
+		struct finding finding = find(policy, &inquiries.list[i], circumstances);
 
-		question.labels = *labels;
-		answer = evaluate(policy, &question);
-		(as_json ? print_json : print_answer)(&inquiries.list[i], &answer);
-		if (answer.verdict != VERDICT_ALLOW)
+		(wishes->as_json ? finding_print_json : finding_print)(&finding);
+		if (finding.answer.verdict != VERDICT_ALLOW)
 			status = EXIT_NO;
 	}
 	return status;
 }
 
-static int run_why(int argc, char **argv)
+static int read_wishes(int argc, char **argv, struct wishes *wishes)
 {
 	static const struct option options[] = {
 		{ "policy", required_argument, NULL, 'p' },
 		{ "label", required_argument, NULL, 'l' },
+		{ "by", required_argument, NULL, 'b' },
+		{ "under", required_argument, NULL, 'u' },
 		{ "json", no_argument, NULL, 'j' },
 		{ 0 },
 	};
-	_cleanup_(strings_free) struct strings policies = { 0 }, labels = { 0 };
-	_cleanup_(layers_free) struct layers layers = { 0 };
-	_cleanup_(message_freep) Resolver *resolver = NULL;
-	_cleanup_(tables_free) struct tables tables = { 0 };
-	bool as_json = false;
-	int option, right, err;
+	int option, right;
 
 	while ((option = next_option(argc, argv, "+p:", options)) != -1) {
-		if (option == 'p' || option == 'l')
-			strings_take(option == 'p' ? &policies : &labels, xstrdup(optarg));
-		as_json |= option == 'j';
+		if (option == 'p')
+			strings_take(&wishes->policies, xstrdup(optarg));
+		else if (option == 'l')
+			strings_take(&wishes->labels, xstrdup(optarg));
+		else if (option == 'b' || option == 'u')
+			strings_take(option == 'b' ? &wishes->by : &wishes->under, xstrdup(optarg));
+		else
+			wishes->as_json = true;
 	}
 	if (argc - optind < 2)
 		return usage_error("name an operation and its target, as in `reins why read .env`");
@@ -249,9 +204,25 @@ static int run_why(int argc, char **argv)
 			return usage_error("options come before the operation; for a file, write "
 					   "./%s",
 					   argv[i]);
-	err = policies.count ? 0 : own_policy_load(&layers, &resolver, &labels);
+	wishes->right = (enum right)right;
+	wishes->words = argv + optind;
+	wishes->word_count = (size_t)(argc - optind);
+	return 0;
+}
+
+static int run_why(int argc, char **argv)
+{
+	_cleanup_(circumstances_free) struct circumstances circumstances = { 0 };
+	_cleanup_(wishes_free) struct wishes wishes = { 0 };
+	_cleanup_(layers_free) struct layers layers = { 0 };
+	_cleanup_(message_freep) Resolver *resolver = NULL;
+	_cleanup_(tables_free) struct tables tables = { 0 };
+	int err = read_wishes(argc, argv, &wishes);
+
+	if (!err && !wishes.policies.count)
+		err = own_policy_load(&layers, &resolver, &circumstances.labels);
 	if (!err)
-		err = load_layers(&policies, &layers);
+		err = load_layers(&wishes.policies, &layers);
 	if (!err)
 		err = resolver_read_own(&resolver);
 	if (err >= 0)
@@ -260,17 +231,16 @@ static int run_why(int argc, char **argv)
 		err = tables_compile(layers.list, layers.count, resolver, &tables);
 	if (err < 0)
 		return err;
-	if (right == RIGHT_CONNECT)
+	if (wishes.right == RIGHT_CONNECT)
 		warn_of_resolver(&layers, resolver);
 	return answer_all(&(struct compiled_policy){ layers.list, layers.count, tables, resolver },
-			  (enum right)right, argv + optind, (size_t)(argc - optind), &labels,
-			  as_json);
+			  &wishes, &circumstances);
 }
 
 const struct command command_why = {
 	.name = "why",
 	.summary = "tell the verdict that an action would get, and from which rule",
-	.help = "Usage: reins why [-p POLICY]... [--json] OP TARGET...\n\n"
+	.help = "Usage: reins why [-p POLICY]... [OPTION]... OP TARGET...\n\n"
 		"Tells the verdict, the rule and its reason for an action of a run that began in\n"
 		"this folder. The guard and the host's policy count too. It needs neither root\n"
 		"nor the daemon, and looks no name up. Inside a run, and with no -p, it answers\n"
@@ -282,7 +252,9 @@ const struct command command_why = {
 		"  connect|listen SOCKET...     as in /run/docker.sock, ./app.sock or @name\n\n"
 		"  -p, --policy POLICY  a file or a pack; repeat it for layers (default: default)\n"
 		"      --label NAME     the run has this label; repeat it for more\n"
+		"      --by PROGRAM     this program acts\n"
+		"      --under PROGRAM  the acting program descends from this; repeat it for more\n"
 		"      --json           one object for each answer\n\n"
-		"Exit status: 0 if all is allowed, 1 if not, 2 for an error.\n",
+		"Exit status: 0 if all is allowed, 1 if not (also for ask), 2 for an error.\n",
 	.run = run_why,
 };

@@ -188,6 +188,14 @@ static int find_true_home(const struct assembly *assembly, const char **out)
 	return path_resolve("/", user->pw_dir, NULL, NULL, (char **)out);
 }
 
+static void add_spellings(char ***list, size_t *count, char *const *others, size_t other_count)
+{
+	for (size_t i = 0; i < other_count; i++)
+		if ((i >= *count || strcmp((*list)[i], others[i])) &&
+		    !strings_contain(*list, *count, others[i]))
+			array_push(*list, *count, others[i]);
+}
+
 /* A container's symlinks can widen what the host refuses, but never what it allows. */
 static int add_container_spellings(Layer *host, struct policy_context context, const char *root)
 {
@@ -204,10 +212,11 @@ static int add_container_spellings(Layer *host, struct policy_context context, c
 		const Rule *other = inside->rules[i];
 		Rule *rule = host->rules[i];
 
-		for (size_t k = 0; !rule_permits(rule) && k < other->n_targets; k++)
-			if ((k >= rule->n_targets || strcmp(rule->targets[k], other->targets[k])) &&
-			    !strings_contain(rule->targets, rule->n_targets, other->targets[k]))
-				array_push(rule->targets, rule->n_targets, other->targets[k]);
+		if (rule_permits(rule))
+			continue;
+		add_spellings(&rule->targets, &rule->n_targets, other->targets, other->n_targets);
+		add_spellings(&rule->by, &rule->n_by, other->by, other->n_by);
+		add_spellings(&rule->under, &rule->n_under, other->under, other->n_under);
 	}
 	return 0;
 }

@@ -112,7 +112,7 @@ static int add_tool(struct tool_keys *tools, char *const *patterns, size_t count
 	return 0;
 }
 
-static int add_rule(struct conditions *conditions, const Rule *rule)
+int conditions_add(struct conditions *conditions, const Rule *rule)
 {
 	struct label_names *labels = &conditions->labels;
 	int err = add_labels(labels, &rule->label, rule_sets_label(rule));
@@ -127,21 +127,25 @@ static int add_rule(struct conditions *conditions, const Rule *rule)
 		err = add_tool(&conditions->tools, rule->by, rule->n_by);
 	if (!err)
 		err = add_tool(&conditions->tools, rule->under, rule->n_under);
-	return err < 0 ? fail(err, "%.1024s: %s", rule->source, failure()) : 0;
+	return err;
 }
 
 int conditions_list(Layer *const *layers, size_t count, struct conditions *out)
 {
-	int err = 0;
-
 	*out = (struct conditions){ 0 };
 	if (count && layers[0]->kind == LAYER_GUARD)
 		for (size_t i = 0; i < MIN(layers[0]->n_earlier_tools, MAX_TOOLS); i++)
 			out->tools.list[out->tools.count++] = layers[0]->earlier_tools[i];
-	for (size_t i = 0; i < count; i++)
-		for (size_t j = 0; j < layers[i]->n_rules && !err; j++)
-			err = add_rule(out, layers[i]->rules[j]);
-	return err;
+	for (size_t i = 0; i < count; i++) {
+		for (size_t j = 0; j < layers[i]->n_rules; j++) {
+			const Rule *rule = layers[i]->rules[j];
+			int err = conditions_add(out, rule);
+
+			if (err < 0)
+				return fail(err, "%.1024s: %s", rule->source, failure());
+		}
+	}
+	return 0;
 }
 
 static u64 label_set(const struct label_names *labels, char *const *names, size_t count)

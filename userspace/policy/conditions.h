@@ -29,6 +29,7 @@ int label_validate(const char *name);
 /* Checks `label`, `carry`, `when`, `unless` and `limit`. */
 int rule_validate_conditions(const Rule *rule);
 
+int conditions_add(struct conditions *conditions, const Rule *rule);
 /* Numbers all that the layers name, as tables_compile() does. The cause names the rule. */
 int conditions_list(Layer *const *layers, size_t count, struct conditions *out);
 /* These return -1 for what the layers do not name. */

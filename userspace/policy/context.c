@@ -5,15 +5,26 @@
 #include "base/error.h"
 #include "policy/resolve.h"
 
+static const char *sudo_invoker(void)
+{
+	return geteuid() == 0 ? getenv("SUDO_UID") : NULL;
+}
+
+uid_t context_user(void)
+{
+	const char *invoker = sudo_invoker();
+
+	return invoker ? (uid_t)strtoul(invoker, NULL, 10) : getuid();
+}
+
 static const char *home_of_caller(void)
 {
-	const char *invoker = geteuid() == 0 ? getenv("SUDO_UID") : NULL;
 	const char *variable = getenv("HOME");
 	const struct passwd *user;
 
-	if (!invoker && variable && *variable == '/')
+	if (!sudo_invoker() && variable && *variable == '/')
 		return variable;
-	user = getpwuid(invoker ? (uid_t)strtoul(invoker, NULL, 10) : getuid());
+	user = getpwuid(context_user());
 	return user ? user->pw_dir : variable;
 }
 

@@ -8,5 +8,7 @@
  * sudo the invoking user's. It need not exist.
  */
 int context_find(const char *home, struct policy_context *out);
+/* The user that it would run as: the caller, or under sudo the invoking user. */
+uid_t context_user(void);
 /* Only for what context_find() gave. Also fits _cleanup_. */
 void context_free(struct policy_context *context);

@@ -26,6 +26,12 @@ int document_blame(const struct document *document, node_t *node, int error)
 	return blame_mark(document->name, node ? node->start_mark : (yaml_mark_t){ 0 }, error);
 }
 
+char *document_place(const struct document *document, node_t *node)
+{
+	return xasprintf("%s:%zu:%zu", document->name, node->start_mark.line + 1,
+			 node->start_mark.column + 1);
+}
+
 static yaml_mark_t mark_at(struct text content, size_t offset)
 {
 	yaml_mark_t mark = { 0 };

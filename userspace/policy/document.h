@@ -38,6 +38,8 @@ struct entry {
 int document_parse(struct document *document, const char *name, struct text content);
 void document_free(struct document *document);
 
+/* As "file:line:column". The caller frees it. */
+char *document_place(const struct document *document, node_t *node);
 /* Puts the node's place before the latest cause, and yields `error`. */
 int document_blame(const struct document *document, node_t *node, int error);
 #define document_fail(document, node, ...) \

@@ -143,60 +143,177 @@ static const Rule *rule_numbered(const struct compiled_policy *policy, size_t nu
 	return NULL;
 }
 
-static u64 labels_of(const struct compiled_policy *policy, const struct question *question)
+static const struct table_rule *rows_of(const struct tables *tables)
+{
+	return (const struct table_rule *)(tables->words + table_header(tables)->rules);
+}
+
+static u64 labels_of(const struct compiled_policy *policy, const struct strings *names)
 {
 	struct conditions conditions;
 	u64 labels = 0;
 
-	if (!question->labels.count ||
-	    conditions_list(policy->layers, policy->layer_count, &conditions) < 0)
+	if (!names->count || conditions_list(policy->layers, policy->layer_count, &conditions) < 0)
 		return 0;
-	for (size_t i = 0; i < question->labels.count; i++) {
-		int number = label_number(&conditions.labels, question->labels.list[i]);
+	for (size_t i = 0; i < names->count; i++) {
+		int number = label_number(&conditions.labels, names->list[i]);
 
 		labels |= number < 0 ? 0 : 1ULL << number;
 	}
 	return labels;
 }
 
+u64 tools_named(const struct tables *tables, const char *name)
+{
+	struct tool_search search = { 0 };
+	struct path_text text;
+
+	(void)set_text(&text, name);
+	tools_find(tables, &search, &text);
+	return search.found;
+}
+
+static u64 tools_of_file(const struct tables *tables, const struct tool *tool)
+{
+	u64 found = 0;
+
+	for (size_t i = 0; i < tool->names.count; i++)
+		found |= tools_named(tables, tool->names.list[i]);
+	return found;
+}
+
+static struct tools tools_in_role(const struct tool *tool, u64 found)
+{
+	return (struct tools){ .by = tool->acts ? found : 0, .under = found };
+}
+
+static struct tools named_by(const struct tables *tables, const struct tool *tool)
+{
+	return tools_in_role(tool,
+			     tools_of_file(tables, tool) | tools_named(tables, tool->called_as));
+}
+
+static void tools_join(struct tools *tools, struct tools more)
+{
+	tools->by |= more.by;
+	tools->under |= more.under;
+}
+
+static struct situation situation_of(const struct compiled_policy *policy,
+				     const struct circumstances *circumstances)
+{
+	struct situation situation = { .labels = labels_of(policy, &circumstances->labels),
+				       .supposition = (u8)circumstances->supposition };
+
+	for (size_t i = 0; i < circumstances->tool_count; i++) {
+		const struct tool *tool = &circumstances->tools[i];
+
+		tools_join(&situation.named, named_by(&policy->tables, tool));
+		if (!tool->is_writable)
+			tools_join(&situation.granted,
+				   tools_in_role(tool, tools_of_file(&policy->tables, tool)));
+	}
+	return situation;
+}
+
+static u64 bit_of(u8 number_plus_one)
+{
+	return number_plus_one ? 1ULL << (number_plus_one - 1) : 0;
+}
+
+static struct withheld find_withheld(const struct compiled_policy *policy,
+				     const struct circumstances *circumstances,
+				     const struct situation *situation)
+{
+	const struct tables *tables = &policy->tables;
+
+	for (size_t i = 0; situation->withheld && i < circumstances->tool_count; i++) {
+		const struct table_rule *row = &rows_of(tables)[situation->withheld - 1];
+		const struct tool *tool = &circumstances->tools[i];
+		struct tools named = named_by(tables, tool);
+		u64 lacking = (bit_of(row->by) & named.by & ~situation->granted.by) |
+			      (bit_of(row->under) & named.under & ~situation->granted.under);
+
+		if (lacking)
+			return (struct withheld){ rule_numbered(policy, situation->withheld - 1U),
+						  tool, lacking & ~tools_of_file(tables, tool) };
+	}
+	return (struct withheld){ 0 };
+}
+
+/* What the action would leave behind in its run. */
+static void add_traces(const struct compiled_policy *policy, const struct situation *situation,
+		       struct answer *answer)
+{
+	for (u64 set = situation->gain.by_rule & ~situation->labels; set; set &= set - 1)
+		answer->labellers[answer->label_count++] =
+			rule_numbered(policy, situation->gain.rules[__builtin_ctzll(set)]);
+	for (u32 i = 0; i < situation->tallies.count; i++) {
+		size_t index = 0;
+
+		while (rows_of(&policy->tables)[index].key != situation->tallies.taken[i].key)
+			index++;
+		answer->limits[answer->limit_count++] = rule_numbered(policy, index);
+	}
+}
+
 /* What one hook makes of the requests that it sees together. */
-static struct answer decide(const struct compiled_policy *policy, u64 labels,
+static struct answer decide(const struct compiled_policy *policy, struct matcher *matcher,
 			    const struct request *requests, size_t count)
 {
-	const struct tables_header *header = (const struct tables_header *)policy->tables.words;
-	struct matcher matcher = { 0 };
+	struct decision *decision = &matcher->decision;
 	u32 unjudged = 0;
 
-	matcher_reset(&matcher);
-	situation_reset(&matcher.situation, labels);
+	matcher_reset(matcher);
+	matcher->situation.gain.labels = matcher->situation.gain.by_rule = 0;
 	for (size_t i = 0; i < count; i++)
-		if (!judge_request(&policy->tables, &matcher, &requests[i]))
+		if (!judge_request(&policy->tables, matcher, &requests[i]))
 			unjudged |= 1U << requests[i].right;
-	if (matcher.decision.verdict == VERDICT_ALLOW && unjudged & header->denied)
+	if (decision->verdict < VERDICT_DENY && unjudged & table_header(&policy->tables)->denied)
 		return (struct answer){ .verdict = VERDICT_DENY, .unjudgeable = true };
+	/* A DNS question passes, since asking happens at connect. */
+	if (requests->any_port && decision->verdict == VERDICT_ASK)
+		decision->verdict = VERDICT_ALLOW;
+	if (requests->any_port && decision->would == VERDICT_ASK)
+		decision->would = VERDICT_ALLOW;
 	return (struct answer){
-		.verdict = matcher.decision.verdict,
-		.would = matcher.decision.would,
-		.rule = rule_numbered(policy, decision_rule(&matcher.decision)),
+		.verdict = decision->verdict,
+		.would = decision->would,
+		.rule = rule_numbered(policy, decision_rule(decision)),
 		.unjudgeable = unjudged,
 		.is_for_resolver = request_is_for_resolver(&policy->tables, requests),
 	};
 }
 
-struct answer evaluate(const struct compiled_policy *policy, const struct question *question)
+static struct answer decide_all(const struct compiled_policy *policy, struct matcher *matcher,
+				const struct question *question)
 {
 	size_t first = question->preliminary;
-	u64 labels = labels_of(policy, question);
-	struct answer answer;
+	struct answer answer, asked = { 0 };
 
 	for (size_t i = 0; i < first; i++) {
-		answer = decide(policy, labels, &question->requests[i], 1);
-		if (answer.verdict != VERDICT_ALLOW)
+		answer = decide(policy, matcher, &question->requests[i], 1);
+		if (answer.verdict > VERDICT_ASK)
 			return answer;
+		if (answer.verdict > asked.verdict)
+			asked = answer;
 	}
-	answer = decide(policy, labels, question->requests + first, question->count - first);
-	if (first && answer.verdict != VERDICT_ALLOW)
+	answer = decide(policy, matcher, question->requests + first, question->count - first);
+	/* By now the call can neither fail nor wait. */
+	if (first && answer.verdict > asked.verdict)
 		answer.verdict = VERDICT_KILL;
+	return answer.verdict < asked.verdict ? asked : answer;
+}
+
+struct answer evaluate_in(const struct compiled_policy *policy, const struct question *question,
+			  const struct circumstances *circumstances)
+{
+	struct matcher matcher = { .situation = situation_of(policy, circumstances) };
+	struct answer answer = decide_all(policy, &matcher, question);
+
+	if (answer.verdict < VERDICT_DENY)
+		add_traces(policy, &matcher.situation, &answer);
+	answer.withheld = find_withheld(policy, circumstances, &matcher.situation);
 	return answer;
 }
 
@@ -209,7 +326,21 @@ void question_free(struct question *question)
 		free(question->requests[i].called_as);
 		free(question->requests[i].abstract);
 	}
-	strings_free(&question->labels);
 	free(question->requests);
 	*question = (struct question){ 0 };
+}
+
+void tool_free(struct tool *tool)
+{
+	free(tool->called_as);
+	strings_free(&tool->names);
+}
+
+void circumstances_free(struct circumstances *circumstances)
+{
+	for (size_t i = 0; i < circumstances->tool_count; i++)
+		tool_free(&circumstances->tools[i]);
+	free(circumstances->tools);
+	strings_free(&circumstances->labels);
+	*circumstances = (struct circumstances){ 0 };
 }

@@ -29,7 +29,29 @@ struct question {
 	size_t count;
 	/* These first ones come while exec can still fail. A refusal after them can only kill. */
 	size_t preliminary;
-	struct strings labels; /* of the run */
+};
+
+/* The acting program, or one that it runs under. */
+struct tool {
+	char *called_as;
+	struct strings names; /* of the resolved file */
+	bool acts;
+	bool is_writable; /* by the run */
+};
+
+/* What a rule's conditions are judged against. */
+struct circumstances {
+	struct strings labels;
+	struct tool *tools;
+	size_t tool_count;
+	enum supposition supposition;
+};
+
+/* An `allow` that would match, if its `by` or `under` could be trusted. */
+struct withheld {
+	const Rule *rule; /* or NULL */
+	const struct tool *tool;
+	bool is_misnamed; /* the rule names the tool only as it was called */
 };
 
 struct answer {
@@ -38,6 +60,12 @@ struct answer {
 	const Rule *rule;     /* the one that the event names, or NULL */
 	bool unjudgeable;     /* denied for that alone, if any rule might have denied it */
 	bool is_for_resolver; /* allowed with no rule, since each question is judged instead */
+	/* Those that would give the run a label which it lacks, one for each label. */
+	const Rule *labellers[MAX_POLICY_LABELS];
+	size_t label_count;
+	const Rule *limits[MAX_TALLIES]; /* those that would count the action */
+	size_t limit_count;
+	struct withheld withheld;
 };
 
 /* The tables, with what they were compiled from. */
@@ -48,6 +76,20 @@ struct compiled_policy {
 	const Resolver *resolver; /* may be NULL */
 };
 
-struct answer evaluate(const struct compiled_policy *policy, const struct question *question);
-/* Also fits _cleanup_. */
+struct answer evaluate_in(const struct compiled_policy *policy, const struct question *question,
+			  const struct circumstances *circumstances);
+
+/* For a run with no label, and a program that no rule names. */
+static inline struct answer evaluate(const struct compiled_policy *policy,
+				     const struct question *question)
+{
+	return evaluate_in(policy, question, &(struct circumstances){ 0 });
+}
+
+/* The values of `by` and `under` that a program's name matches, with a bit for each number. */
+u64 tools_named(const struct tables *tables, const char *name);
+
+/* These also fit _cleanup_. */
 void question_free(struct question *question);
+void tool_free(struct tool *tool);
+void circumstances_free(struct circumstances *circumstances);

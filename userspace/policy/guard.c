@@ -244,13 +244,14 @@ static void add_policy_files(struct guard *guard, const Layer *layer)
 		add_resolved(guard, SUBJECT_POLICIES, layer->links[i]);
 }
 
+/* A refusal with conditions counts, since they may come to hold. An `ask` lets lookups pass. */
 static bool refuses_the_network(Layer *const *layers, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		for (size_t j = 0; !layers[i]->audit && j < layers[i]->n_rules; j++) {
 			const Rule *rule = layers[i]->rules[j];
 
-			if (rule->verdict != VERDICT_ALLOW && rule->rights >> RIGHT_CONNECT & 1 &&
+			if (rule->verdict >= VERDICT_DENY && rule->rights >> RIGHT_CONNECT & 1 &&
 			    !rule_has_targets(rule))
 				return true;
 		}

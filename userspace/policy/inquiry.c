@@ -124,21 +124,62 @@ static int add_interpreters(const struct launch *launch, char *script, struct in
 	return add_program(launch, program, inserted.list, inserted.count, &inquiry->interpreter);
 }
 
-static int ask_command(const struct compiled_policy *policy, char *const *words, size_t count,
-		       struct inquiry *inquiry)
+static int find_program(const char *written, char **out)
 {
-	_cleanup_(freep) char *called_as =
-		strchr(words[0], '/') ? xstrdup(words[0]) : program_search(words[0]);
-	struct launch launch = { policy, &inquiry->question, words + 1, count - 1 };
-	int err;
-
-	if (!called_as)
+	*out = strchr(written, '/') ? xstrdup(written) : program_search(written);
+	if (!*out)
 		return fail(-ENOENT,
 			    "no program named '%s' is on PATH; give its path, which need "
 			    "not exist",
-			    words[0]);
-	err = add_program(&launch, called_as, NULL, 0, &inquiry->path);
+			    written);
+	return 0;
+}
+
+static int ask_command(const struct compiled_policy *policy, char *const *words, size_t count,
+		       struct inquiry *inquiry)
+{
+	struct launch launch = { policy, &inquiry->question, words + 1, count - 1 };
+	_cleanup_(freep) char *called_as = NULL;
+	int err = find_program(words[0], &called_as);
+
+	if (!err)
+		err = add_program(&launch, called_as, NULL, 0, &inquiry->path);
 	return err < 0 ? err : add_interpreters(&launch, called_as, inquiry);
+}
+
+/* What does not exist yet depends on the folders above it. */
+static bool modes_keep_out(const char *path, uid_t user)
+{
+	_cleanup_(freep) char *above = xstrdup(path);
+
+	for (char *slash = strchr(above, 0); user && slash; slash = strrchr(above, '/')) {
+		struct stat status;
+
+		*slash = 0;
+		if (stat(*above ? above : "/", &status) == 0
+			    ? status.st_uid == user || status.st_mode & (S_IWGRP | S_IWOTH)
+			    : errno != ENOENT)
+			return false;
+	}
+	return user;
+}
+
+int tool_find(const struct compiled_policy *policy, const char *written, uid_t user,
+	      struct tool *out)
+{
+	const struct circumstances mildest = { .supposition = SUPPOSE_MILDEST };
+	struct request change = { .right = RIGHT_WRITE };
+	const struct question question = { .requests = &change, .count = 1 };
+	_cleanup_(freep) char *path = NULL;
+	int err = find_program(written, &out->called_as);
+
+	if (!err)
+		err = locate(policy, out->called_as, &change, &path);
+	out->names = change.names;
+	if (!err)
+		out->is_writable = !modes_keep_out(path, user) &&
+				   evaluate_in(policy, &question, &mildest).verdict < VERDICT_DENY;
+	return err;
 }
 
 static int ask_abstract(const char *written, struct inquiry *inquiry)

@@ -24,5 +24,11 @@ struct inquiries {
  */
 int inquiries_make(const struct compiled_policy *policy, enum right right, char *const *words,
 		   size_t count, struct inquiries *out);
+/*
+ * Describes a program, named as to a shell, for a run of this user. `out` needs tool_free() after a
+ * failure too.
+ */
+int tool_find(const struct compiled_policy *policy, const char *written, uid_t user,
+	      struct tool *out);
 /* Also fits _cleanup_. */
 void inquiries_free(struct inquiries *inquiries);

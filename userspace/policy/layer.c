@@ -46,6 +46,8 @@ struct loader {
 	struct warnings *warnings;
 	Layer *layer;
 	struct pattern_total total;
+	struct conditions conditions;
+	struct excesses excesses;
 	size_t includes, lists;
 	struct strings approver_files;
 	struct source stack[MAX_INCLUDE_DEPTH]; /* each includes the next */
@@ -65,6 +67,7 @@ static void loader_free(struct loader *loader)
 	while (loader->depth)
 		source_free(&loader->stack[--loader->depth]);
 	strings_free(&loader->approver_files);
+	excesses_free(&loader->excesses);
 	layer_free(loader->layer);
 }
 
@@ -285,8 +288,10 @@ static int read_include(struct loader *loader, struct source *source)
 
 static int read_rule(struct loader *loader, struct source *source)
 {
-	struct rule_reader reader = { &source->document, loader->context, &loader->total, find_list,
-				      loader };
+	struct rule_reader reader = {
+		&source->document, loader->context, &loader->total, &loader->conditions,
+		&loader->excesses, find_list,	    loader
+	};
 	node_t *node = document_item(&source->document, source->rules, source->next_rule++);
 	Layer *layer = loader->layer;
 	Rule *rule = NULL;
@@ -350,6 +355,8 @@ int layer_load(const char *policy, const struct policy_context *context, Layer *
 	loader.layer->source = xstrdup(loader.stack[0].identity);
 	while (!err && loader.depth)
 		err = read_next(&loader);
+	if (!err)
+		err = excesses_check(&loader.excesses);
 	if (err < 0)
 		return err;
 	note_approver_files(&loader);

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <sys/stat.h>
 
+#include "policy/nearest.h"
 #include "policy/pasted.h"
 #include "policy/pattern.h"
 #include "policy/program.h"
@@ -99,16 +100,24 @@ static bool warn_of_sharing(const Rule *rule, const char *pattern, struct warnin
 	return true;
 }
 
-static void warn_of_slips(const Rule *rule, struct warnings *warnings)
+static void warn_of_pasted(const Rule *rule, char *const *patterns, size_t count,
+			   struct warnings *warnings)
 {
-	for (size_t i = 0; i < rule->n_targets; i++) {
-		const char *slip = pasted_in_pattern(rule->targets[i]);
+	for (size_t i = 0; i < count; i++) {
+		const char *slip = pasted_in_pattern(patterns[i]);
 
 		if (slip) {
-			warnings_add(warnings, "%s: '%s' %s", rule->source, rule->targets[i], slip);
-			break;
+			warnings_add(warnings, "%s: '%s' %s", rule->source, patterns[i], slip);
+			return;
 		}
 	}
+}
+
+static void warn_of_slips(const Rule *rule, struct warnings *warnings)
+{
+	warn_of_pasted(rule, rule->targets, rule->n_targets, warnings);
+	warn_of_pasted(rule, rule->by, rule->n_by, warnings);
+	warn_of_pasted(rule, rule->under, rule->n_under, warnings);
 	for (size_t i = 0; i < rule->n_arguments; i++)
 		if (strstr(rule->arguments[i]->patterns[0], " -"))
 			warnings_add(
@@ -197,10 +206,48 @@ void lint_patterns(const Layer *layer, struct warnings *warnings)
 	for (size_t i = 0; i < layer->n_rules; i++) {
 		const Rule *rule = layer->rules[i];
 
-		if (is_pack_s_program_rule(layer, rule))
+		if (is_pack_s_program_rule(layer, rule) || rule_sets_label(rule))
 			continue;
 		for (size_t j = 0; !rule_is_for_hosts(rule) && j < rule->n_targets; j++)
 			if (warn_of_target(rule, rule->targets[j], warnings))
 				break;
+	}
+}
+
+/* Adds the label to `known`, so that it earns one warning. */
+static void warn_of_unset(const Rule *rule, const char *label, struct strings *known,
+			  size_t set_count, struct warnings *warnings)
+{
+	_cleanup_(freep) char *hint = NULL;
+	const char *nearest;
+
+	if (strings_contain(known->list, known->count, label))
+		return;
+	nearest = nearest_word(label, (const char *const *)known->list, set_count);
+	if (nearest)
+		hint = xasprintf("; did you mean '%s'?", nearest);
+	warnings_add(warnings,
+		     "%s: no rule of this policy sets the label '%s', so a run gets it only from "
+		     "another layer, or by 'carry' from another run%s",
+		     rule->source, label, hint ?: "");
+	strings_take(known, xstrdup(label));
+}
+
+void lint_labels(const Layer *layer, struct warnings *warnings)
+{
+	_cleanup_(strings_free) struct strings known = { 0 };
+	size_t set_count;
+
+	for (size_t i = 0; i < layer->n_rules && rule_sets_label(layer->rules[i]); i++)
+		if (!strings_contain(known.list, known.count, layer->rules[i]->label))
+			strings_take(&known, xstrdup(layer->rules[i]->label));
+	set_count = known.count;
+	for (size_t i = 0; i < layer->n_rules; i++) {
+		const Rule *rule = layer->rules[i];
+
+		for (size_t j = 0; j < rule->n_when; j++)
+			warn_of_unset(rule, rule->when[j], &known, set_count, warnings);
+		for (size_t j = 0; j < rule->n_unless; j++)
+			warn_of_unset(rule, rule->unless[j], &known, set_count, warnings);
 	}
 }

@@ -11,3 +11,5 @@ _printf_(2) void warnings_add(struct warnings *warnings, const char *format, ...
 void lint_for_launch(const Layer *layer, struct warnings *warnings);
 /* Patterns that match more or less than they seem to, but may well be meant so. */
 void lint_patterns(const Layer *layer, struct warnings *warnings);
+/* Labels that `when` or `unless` names and no rule sets. */
+void lint_labels(const Layer *layer, struct warnings *warnings);

@@ -9,9 +9,6 @@
 #include "base/path.h"
 #include "policy/resolve.h"
 
-/* A rule with no path would cover everything. Nothing can be beneath a device. */
-#define NOWHERE "/dev/null/no-repository"
-
 enum {
 	MAX_FILE_SIZE = 1 << 20,
 	MAX_VALUES = 32, /* of one setting, and so of included files */

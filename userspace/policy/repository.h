@@ -7,6 +7,9 @@
 #include "base/string_list.h"
 #include "policy/policy.h"
 
+/* A rule with no path would cover everything. Nothing can be beneath a device. */
+#define NOWHERE "/dev/null/no-repository"
+
 /*
  * If `pattern` starts with <git-dir> or <git-hooks>, appends the one or more absolute paths that
  * this stands for, and returns the rest of the pattern. Otherwise returns NULL. For a pattern that

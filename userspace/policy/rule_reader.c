@@ -1,46 +1,12 @@
 #include "policy/rule_reader.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 #include "policy/list_file.h"
 #include "policy/pattern.h"
+#include "policy/rule_keys.h"
 #include "policy/target.h"
-
-enum key {
-	KEY_ALLOW,
-	KEY_DENY,
-	KEY_KILL,
-	KEY_ASK,
-	KEY_AFTER,
-	KEY_INCLUDE,
-	KEY_NAME,
-	KEY_BECAUSE,
-	KEY_PATH,
-	KEY_PROGRAM,
-	KEY_ARGS,
-	KEY_HOST,
-	KEY_PORT,
-	KEY_LIST,
-	KEY_SOCKET,
-	KEY_EXCEPT,
-	KEY_TYPE,
-	KEY_LABEL,
-	KEY_CARRY,
-	KEY_WHEN,
-	KEY_UNLESS,
-	KEY_BY,
-	KEY_UNDER,
-	KEY_LIMIT,
-	KEY_COUNT,
-};
-
-static const char *const key_words[] = { "allow", "deny", "kill", "ask", "after", "include", "name",
-					 "because", "path", "program", "args", "host", "port",
-					 "list", "socket", "except", "type", "label", "carry",
-					 "when", "unless", "by", "under", "limit",
-					 /* For later versions. */
-					 "url", "method", "aws", "params", "statement", "table" };
-static const struct vocabulary keys = { "key", key_words, ARRAY_SIZE(key_words), KEY_COUNT };
 
 static const char *const operation_words[] = { "read",	  "write",  "delete",  "exec",
 					       "connect", "listen", "request", "query" };
@@ -94,6 +60,21 @@ static int take_because(struct draft *draft, const char *text)
 	return take_text(text, &draft->rule->because);
 }
 
+static int add_model_apis(const struct draft *draft, struct strings *hosts)
+{
+	_cleanup_(layer_freep) Layer *pack = NULL;
+	int err = layer_load("model-apis", draft->reader->context, &pack, NULL);
+
+	if (err < 0)
+		return err;
+	if (draft->rule->rights != 1 << RIGHT_CONNECT)
+		return fail(-EINVAL, "<model-apis> stands for names, which only 'connect' takes");
+	for (size_t i = 0; i < pack->n_rules; i++)
+		for (size_t j = 0; j < pack->rules[i]->n_targets; j++)
+			strings_take(hosts, xstrdup(pack->rules[i]->targets[j]));
+	return 0;
+}
+
 static int take_pattern(struct draft *draft, const char *text, bool permits, char ***list,
 			size_t *count)
 {
@@ -102,7 +83,9 @@ static int take_pattern(struct draft *draft, const char *text, bool permits, cha
 	struct host_pattern host;
 	int err;
 
-	if (rule_is_for_hosts(draft->rule)) {
+	if (rule_is_for_hosts(draft->rule) && strcmp(text, "<model-apis>") == 0) {
+		err = add_model_apis(draft, &patterns);
+	} else if (rule_is_for_hosts(draft->rule)) {
 		err = rule_parse_host(draft->rule, text, &host);
 		strings_take(&patterns, xstrdup(!err && host.is_name ? host.name.text : text));
 	} else if (draft->rule->sockets) {
@@ -210,23 +193,48 @@ static int take_label(struct draft *draft, const char *text)
 
 static int take_carry(struct draft *draft, const char *text)
 {
-	static const char *const words[] = { "false", "true" };
-	int index = vocabulary_find(&(struct vocabulary){ "value", words, 2, 2 }, text);
+	/* As YAML 1.1 has them. */
+	static const char *const words[] = { "false", "true", "no", "yes", "off", "on", "n", "y" };
 
-	draft->rule->carry = index > 0;
-	return index;
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (strcasecmp(text, words[i]) == 0) {
+			draft->rule->carry = i % 2;
+			return 0;
+		}
+	}
+	return fail(-EINVAL, "'carry' is true or false, not '%.64s'", text);
+}
+
+static int take_condition(const char *text, char ***list, size_t *count)
+{
+	if (*text == '!' || starts_with(text, "not "))
+		return fail(-EINVAL, "a label cannot be negated; 'when' lists those that the run "
+				     "must have, and 'unless' those that it must not");
+	if (strpbrk(text, ", "))
+		return fail(-EINVAL,
+			    "'%.80s' is one name; for several, write a list such as [a, b]", text);
+	if (!strings_contain(*list, *count, text))
+		array_push(*list, *count, xstrdup(text));
+	if (*count > MAX_POLICY_LABELS)
+		return fail(-E2BIG, "a rule names at most %d labels", MAX_POLICY_LABELS);
+	return label_validate(text);
 }
 
 static int take_when(struct draft *draft, const char *text)
 {
-	array_push(draft->rule->when, draft->rule->n_when, xstrdup(text));
-	return label_validate(text);
+	return take_condition(text, &draft->rule->when, &draft->rule->n_when);
 }
 
 static int take_unless(struct draft *draft, const char *text)
 {
-	array_push(draft->rule->unless, draft->rule->n_unless, xstrdup(text));
-	return label_validate(text);
+	Rule *rule = draft->rule;
+
+	if (strings_contain(rule->when, rule->n_when, text))
+		return fail(-EINVAL,
+			    "'%s' is in both 'when' and 'unless', so the rule could never match; "
+			    "remove one",
+			    text);
+	return take_condition(text, &rule->unless, &rule->n_unless);
 }
 
 static int take_tool(struct draft *draft, const char *text, char ***list, size_t *count)
@@ -254,20 +262,7 @@ static int take_under(struct draft *draft, const char *text)
 
 static int take_limit(struct draft *draft, const char *text)
 {
-	static const char *const words[] = { "second", "minute", "hour", "day" };
-	char *rest;
-	unsigned long count = strtoul(text, &rest, 10);
-	int period;
-
-	rest += strspn(rest, " ");
-	if (!isdigit((unsigned char)*text) || *rest++ != '/' || !count || count > MAX_LIMIT)
-		return fail(-EINVAL, "a limit is a number from 1 to %d and a period, as in 5/hour",
-			    MAX_LIMIT);
-	period = vocabulary_find(&(struct vocabulary){ "period", words, 4, 4 },
-				 rest + strspn(rest, " "));
-	draft->rule->limit = (u32)count;
-	draft->rule->period = (u32)period;
-	return period;
+	return rate_parse(text, draft->rule);
 }
 
 static const struct {
@@ -344,43 +339,6 @@ static int read_key(struct draft *draft, enum key key, struct entry entry)
 	return 0;
 }
 
-static node_t *later_of(node_t *one, node_t *other)
-{
-	return one->start_mark.index > other->start_mark.index ? one : other;
-}
-
-/* Returns the one key that says what the item is: a verdict, or `include`. */
-static int find_kind(const struct document *document, node_t *node, const struct entry *entries)
-{
-	int kind = -1;
-
-	for (int key = 0; key < KEY_COUNT; key++) {
-		if (!entries[key].key)
-			continue;
-		if (kind == KEY_INCLUDE)
-			return document_fail(document, entries[key].key,
-					     "'include' takes no other key, such as '%s'",
-					     key_words[key]);
-		if (key > KEY_INCLUDE)
-			break;
-		if (kind >= 0)
-			return document_fail(document,
-					     later_of(entries[kind].key, entries[key].key),
-					     "a rule cannot have both '%s' and '%s'; start another "
-					     "with '-'",
-					     key_words[kind], key_words[key]);
-		kind = key;
-	}
-	if (kind < 0)
-		return document_fail(
-			document, node,
-			"a rule needs one of 'allow', 'deny', 'ask', 'kill' and 'include', or 'label' with 'after'");
-	if ((kind == KEY_AFTER) != (entries[KEY_LABEL].key != NULL))
-		return document_fail(document, node,
-				     "'label' and 'after' go together, in a rule with no verdict");
-	return kind;
-}
-
 static void rule_free(Rule *rule)
 {
 	reins__internal__rule__free_unpacked(rule, NULL);
@@ -405,8 +363,12 @@ static int read_keys(const struct rule_reader *reader, node_t *node, enum key ki
 		if (err < 0)
 			return err;
 	}
-	if (rule_validate_conditions(rule) < 0)
-		return document_blame(reader->document, node, -EINVAL);
+	if (conditions_add(reader->conditions, rule) < 0)
+		return document_blame(reader->document, node, -E2BIG);
+	excesses_catch(reader->excesses, rule);
+	if (rule->limit)
+		excesses_open(reader->excesses, rule,
+			      document_place(reader->document, entries[KEY_LIMIT].key));
 	if (!entries[KEY_NAME].key)
 		rule->name = xstrdup(rule->source);
 	*out = take_ptr(&rule);
@@ -416,10 +378,8 @@ static int read_keys(const struct rule_reader *reader, node_t *node, enum key ki
 int rule_read(const struct rule_reader *reader, node_t *node, Rule **rule, node_t **included)
 {
 	struct entry entries[KEY_COUNT] = { 0 };
-	int kind = document_mapping(reader->document, node, &keys, entries);
+	int kind = rule_keys_read(reader->document, node, entries);
 
-	if (kind >= 0)
-		kind = find_kind(reader->document, node, entries);
 	if (kind < 0)
 		return kind;
 	if (kind != KEY_INCLUDE)

@@ -2,12 +2,16 @@
 #pragma once
 
 #include "policy/document.h"
+#include "policy/rate.h"
 #include "policy/rule.h"
 
 struct rule_reader {
 	struct document *document;
 	const struct policy_context *context;
-	struct pattern_total *total; /* of the layer so far */
+	/* These three are of the layer so far. */
+	struct pattern_total *total;
+	struct conditions *conditions;
+	struct excesses *excesses;
 	/* Finds a file that the document names, and notes it in the layer. The caller frees both.
 	 */
 	int (*find_file)(void *data, const char *name, char **path, char **shown);

@@ -71,10 +71,16 @@ static bool demands(const Rule *rule, const Argument *wide)
 	return false;
 }
 
+/* A rule with conditions may yield to later ones, and one with a label always does. */
+static bool is_final(const Rule *rule)
+{
+	return !rule->n_exceptions && !rule_has_conditions(rule) && !rule_sets_label(rule);
+}
+
 /* On a target of both, does `wide` match whenever `narrow` does? */
 static bool subsumes(const Rule *wide, const Rule *narrow)
 {
-	if (wide->n_exceptions || (wide->n_ports && !narrow->n_ports))
+	if (!is_final(wide) || (wide->n_ports && !narrow->n_ports))
 		return false;
 	for (size_t i = 0; i < narrow->n_ports; i++)
 		if (!holds_range(wide, narrow->ports[i]))
@@ -125,7 +131,7 @@ static struct shade pass_list(struct survey *survey, u32 offset, struct shade sh
 							  : find_hider(survey, list, at, right);
 				fate->lives = fate->hidden_by == NO_RULE;
 			}
-			if (!rule->n_exceptions && !rule->n_ports && !rule->n_arguments)
+			if (is_final(rule) && !rule->n_ports && !rule->n_arguments)
 				*first = MIN(*first, index);
 		}
 	}

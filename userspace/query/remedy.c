@@ -342,10 +342,18 @@ static void allow_action(struct remedy *remedy)
 	}
 }
 
+static bool was_asked(const struct event *event)
+{
+	return event_is_held(event) || event->ask ||
+	       event->would == REINS__V1__VERDICT__VERDICT_ASK;
+}
+
 /* Why no rule could allow the event, whatever its target, or NULL. */
 static const char *obstacle_of(const struct event *event)
 {
-	if (!verdict_refuses(event->verdict) && !verdict_refuses(event->would))
+	if (event->op == OP(ANSWER))
+		return "This is only the answer. The action that was asked about has its own event.";
+	if (!verdict_refuses(event->verdict) && !verdict_refuses(event->would) && !was_asked(event))
 		return "Nothing refused this action, so it needs no rule.";
 	if (event->op == OP(GUARD) && begins_with(event->rule, "reins:"))
 		return "The guard refused this, and no policy lifts it. If it is needed, do it "
@@ -384,6 +392,21 @@ static void advise_own_place(const RunInfo *run, struct buffer *advice)
 	buffer_printf(advice, ".");
 }
 
+/* An event does not tell which of the run's labels, if any, its rule turned on. */
+static void advise_on_conditions(const struct event *event, const RunInfo *run,
+				 struct buffer *advice)
+{
+	if (was_asked(event))
+		buffer_printf(advice, " Nobody is asked about it then.");
+	if (!event->labels.size)
+		return;
+	buffer_printf(advice, " It holds whatever labels the run has");
+	if (run && !run->ended)
+		buffer_printf(advice, "; to lift one instead, run `reins release %s LABEL`",
+			      run_id_format(run->id).text);
+	buffer_printf(advice, ".");
+}
+
 void remedy_describe(const struct event *event, const RunInfo *run, struct buffer *rule,
 		     struct buffer *advice)
 {
@@ -412,4 +435,6 @@ void remedy_describe(const struct event *event, const RunInfo *run, struct buffe
 		advise_own_place(run, advice);
 	if (!remedy.obstacle && remedy.caveat)
 		buffer_printf(advice, " %s", remedy.caveat);
+	if (!remedy.obstacle)
+		advise_on_conditions(event, run, advice);
 }

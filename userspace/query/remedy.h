@@ -1,4 +1,4 @@
-/* The rule that would allow an action which was refused, or would have been. */
+/* The rule that would allow an action which was refused or asked about, or would have been. */
 #pragma once
 
 #include "base/buffer.h"

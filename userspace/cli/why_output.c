@@ -1,0 +1,245 @@
+#include "cli/why_output.h"
+
+#include "base/buffer.h"
+#include "base/escape.h"
+#include "base/table.h"
+#include "journal/json.h"
+#include "policy/network.h"
+#include "policy/refusals.h"
+#include "policy/resolver.h"
+#include "policy/rule_reader.h"
+
+enum {
+	INDENT = 7, /* past the verdict */
+};
+
+static const char *const verdict_names[] = {
+	[VERDICT_ALLOW] = "allow",
+	[VERDICT_ASK] = "ask",
+	[VERDICT_DENY] = "deny",
+	[VERDICT_KILL] = "kill",
+};
+
+static const char *reason_of(const struct answer *answer)
+{
+	if (answer->rule)
+		return answer->rule->because;
+	if (answer->verdict == VERDICT_ALLOW)
+		return "";
+	return refusals[REFUSAL_UNJUDGEABLE].because;
+}
+
+static void set_text(json_t *object, const char *key, const char *text)
+{
+	if (text && *text)
+		json_object_set_new(object, key, text_to_json(text_of(text)));
+}
+
+static json_t *set_rule(json_t *object, const Rule *rule)
+{
+	set_text(object, "rule", rule->name);
+	set_text(object, "source", rule->source);
+	return object;
+}
+
+static json_t *set_verdict(json_t *object, const struct answer *answer)
+{
+	set_text(object, "verdict", verdict_names[answer->verdict]);
+	if (answer->would != VERDICT_ALLOW)
+		set_text(object, "would", verdict_names[answer->would]);
+	if (answer->rule)
+		set_rule(object, answer->rule);
+	else if (answer->verdict != VERDICT_ALLOW)
+		set_text(object, "rule", refusals[REFUSAL_UNJUDGEABLE].rule);
+	set_text(object, "because", reason_of(answer));
+	if (answer->unjudgeable)
+		json_object_set_new(object, "truncated", json_true());
+	return object;
+}
+
+/* Appends to the list under `key`, which it makes if need be. */
+static void append(json_t *object, const char *key, json_t *item)
+{
+	if (!json_object_get(object, key))
+		json_object_set_new(object, key, json_array());
+	json_array_append_new(json_object_get(object, key), item);
+}
+
+static char *explain_withholding(const struct withheld *withheld)
+{
+	const struct tool *tool = withheld->tool;
+
+	if (withheld->is_misnamed)
+		return xasprintf("a grant goes only to the resolved file, and %s is %s",
+				 tool->called_as, tool->names.list[0]);
+	return xasprintf("the run could write %s", tool->names.list[0]);
+}
+
+static void set_conditions(json_t *object, const struct finding *finding)
+{
+	const struct strings *labels = &finding->circumstances->labels;
+	const struct answer *answer = &finding->answer;
+
+	for (size_t i = 0; i < labels->count; i++)
+		append(object, "labels", json_string(labels->list[i]));
+	for (size_t i = 0; i < answer->label_count; i++)
+		append(object, "sets",
+		       set_rule(json_pack("{ss}", "label", answer->labellers[i]->label),
+				answer->labellers[i]));
+	for (size_t i = 0; i < answer->limit_count; i++) {
+		_cleanup_(freep) char *rate = rate_format(answer->limits[i]);
+
+		append(object, "limits",
+		       set_rule(json_pack("{ss}", "limit", rate), answer->limits[i]));
+	}
+	if (answer->limit_count)
+		json_object_set_new(object, "past_limits",
+				    set_verdict(json_object(), &finding->past_limits));
+	if (answer->withheld.rule) {
+		_cleanup_(freep) char *cause = explain_withholding(&answer->withheld);
+		json_t *withheld = set_rule(json_object(), answer->withheld.rule);
+
+		set_text(withheld, "because", cause);
+		json_object_set_new(object, "withheld", withheld);
+	}
+}
+
+/* Where the action's event would have the same fact, it has the same key. */
+void finding_print_json(const struct finding *finding)
+{
+	const struct inquiry *inquiry = finding->inquiry;
+	const struct request *request = inquiry->question.requests;
+	json_t *object = json_object();
+
+	set_text(object, "op", request->any_port ? "dns" : operations.words[inquiry->right]);
+	set_text(object, "path", inquiry->path);
+	set_text(object, "called_as", request->called_as);
+	set_text(object, "interpreter", inquiry->interpreter);
+	if (request->hosts.count)
+		set_text(object, "host", request->hosts.list[0]);
+	if (request->has_address)
+		set_text(object, "addr", address_format(&request->address).text);
+	if (request->port)
+		json_object_set_new(object, "port", json_integer(request->port));
+	set_verdict(object, &finding->answer);
+	set_conditions(object, finding);
+	print_json_line(object, stdout);
+}
+
+static void describe_action(struct buffer *line, const struct inquiry *inquiry)
+{
+	const struct request *request = inquiry->question.requests;
+	bool bracketed = request->port && !address_is_ipv4(&request->address);
+
+	buffer_printf(line, "%s ", operations.words[inquiry->right]);
+	if (inquiry->path)
+		buffer_printf(line, "%s", inquiry->path);
+	else if (request->hosts.count)
+		buffer_printf(line, "%s", request->hosts.list[0]);
+	else
+		buffer_printf(line, "%s%s%s", bracketed ? "[" : "",
+			      address_format(&request->address).text, bracketed ? "]" : "");
+	if (request->port)
+		buffer_printf(line, ":%u", request->port);
+	if (request->any_port)
+		buffer_printf(line, " (its DNS question)");
+	if (request->hosts.count && request->has_address)
+		buffer_printf(line, " (at %s, by " HOSTS_FILE ")",
+			      address_format(&request->address).text);
+	for (size_t i = 0; i < request->arguments.count; i++)
+		buffer_printf(line, " %s", request->arguments.list[i]);
+	if (inquiry->interpreter)
+		buffer_printf(line, " (run by %s)", inquiry->interpreter);
+}
+
+static void name_rule(struct buffer *line, const Rule *rule)
+{
+	buffer_printf(line, "rule %s", rule->name);
+	if (strcmp(rule->name, rule->source) != 0)
+		buffer_printf(line, " (%s)", rule->source);
+}
+
+static void describe_rule(struct buffer *line, const struct answer *answer)
+{
+	if (answer->is_for_resolver)
+		buffer_printf(line, "the resolver needs no rule; each question to it is judged");
+	else if (answer->rule)
+		name_rule(line, answer->rule);
+	else if (answer->verdict == VERDICT_ALLOW)
+		buffer_printf(line, "no rule matches");
+	else
+		buffer_printf(line, "rule %s", refusals[REFUSAL_UNJUDGEABLE].rule);
+	if (answer->verdict == VERDICT_ALLOW && answer->would != VERDICT_ALLOW)
+		buffer_printf(line, " would %s, but is in audit mode",
+			      verdict_names[answer->would]);
+	else if (answer->verdict == VERDICT_ALLOW && answer->rule &&
+		 answer->rule->verdict == VERDICT_ASK)
+		buffer_printf(line, " lets the question pass, and asks at connect");
+}
+
+/* Empties the line. A path or a file:line stays on one however long, so that it can be copied. */
+static void print_line(const char *head, struct buffer *line)
+{
+	_cleanup_(freep) char *shown = escape(buffer_text(line));
+
+	printf("%-*s%s\n", INDENT, head, shown);
+	line->size = 0;
+}
+
+static void print_labels(const struct answer *answer, struct buffer *line)
+{
+	for (size_t i = 0; i < answer->label_count; i++) {
+		const Rule *rule = answer->labellers[i];
+
+		buffer_printf(line, "%ssets the label %s%s: ",
+			      answer->verdict == VERDICT_ASK ? "if approved, " : "", rule->label,
+			      rule->carry ? ", with carry" : "");
+		name_rule(line, rule);
+		print_line("", line);
+	}
+}
+
+static void print_limits(const struct finding *finding, struct buffer *line)
+{
+	const struct answer *answer = &finding->answer;
+
+	for (size_t i = 0; i < answer->limit_count; i++) {
+		_cleanup_(freep) char *rate = rate_format(answer->limits[i]);
+
+		buffer_printf(line, "limit %s: ", rate);
+		name_rule(line, answer->limits[i]);
+		print_line("", line);
+	}
+	if (!answer->limit_count)
+		return;
+	buffer_printf(line, "past %s, %s: ", answer->limit_count > 1 ? "the limits" : "the limit",
+		      verdict_names[finding->past_limits.verdict]);
+	describe_rule(line, &finding->past_limits);
+	print_line("", line);
+}
+
+static void print_withheld(const struct withheld *withheld, struct buffer *line)
+{
+	_cleanup_(freep) char *cause = explain_withholding(withheld);
+
+	buffer_printf(line, "the grant of ");
+	name_rule(line, withheld->rule);
+	buffer_printf(line, " is withheld: %s", cause);
+	print_line("", line);
+}
+
+void finding_print(const struct finding *finding)
+{
+	_cleanup_(buffer_free) struct buffer line = { 0 };
+	const struct answer *answer = &finding->answer;
+
+	describe_action(&line, finding->inquiry);
+	print_line(verdict_names[answer->verdict], &line);
+	describe_rule(&line, answer);
+	print_line("", &line);
+	print_wrapped(stdout, text_of(reason_of(answer)), INDENT, screen_width(stdout));
+	print_labels(answer, &line);
+	print_limits(finding, &line);
+	if (answer->withheld.rule)
+		print_withheld(&answer->withheld, &line);
+}
