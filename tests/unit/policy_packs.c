@@ -2,6 +2,7 @@
 #include "base/string_list.h"
 #include "policy/lint.h"
 #include "policy/packs.h"
+#include "policy/rule.h"
 #include "policy/shadow.h"
 #include "support/policy_kit.h"
 
@@ -61,12 +62,13 @@ static void check_pack(const char *name)
 	layer = kit_policy.layers[0];
 	assert_true(layer->n_rules > 0);
 	for (size_t i = 0; i < layer->n_rules; i++) {
-		assert_int_equal(layer->rules[i]->verdict == VERDICT_ALLOW, allows);
+		assert_int_equal(rule_permits(layer->rules[i]), allows);
 		assert_string_not_equal(layer->rules[i]->name, layer->rules[i]->source);
 		assert_string_not_equal(layer->rules[i]->because, "");
 	}
 	lint_for_launch(layer, &warnings);
 	lint_patterns(layer, &warnings);
+	lint_labels(layer, &warnings);
 	lint_dead_rules(layer, &kit_policy.tables, &warnings);
 	if (warnings.count)
 		fail_test("%s", warnings.list[0]);
@@ -308,6 +310,69 @@ static void model_apis_allows_providers_and_no_more(void **state)
 	assert_every_rule_was_tried();
 }
 
+static void trifecta_labels_private_data_and_not_a_program_s_start(void **state)
+{
+	(void)state;
+	kit_rules("include: trifecta");
+	expect("allow +private", "read ~/Documents/taxes/2025.pdf", "read ~/Maildir/cur/1",
+	       "read /var/mail/agent", "read ~/.ssh/id_ed25519", "read a/.env",
+	       "read ~/.aws/credentials", "read ~/.mozilla/firefox/a/cookies.sqlite");
+	expect("allow", "read ~/Documents/", "read ~/Documents/taxes/", "write ~/Documents/a",
+	       "read README.md", "read .env.example", "read .env/pyvenv.cfg", "read ~/.bashrc",
+	       "read ~/.bash_history", "read ~/.gitconfig", "read ~/.ssh/config", "read ~/.npmrc",
+	       "read ~/.claude/.credentials.json", "read ~/.gemini/.env", "read /etc/passwd");
+	strings_free(&tried);
+	kit_add_rules("enforce", "include: default");
+	assert_answer("read ~/.ssh/id_ed25519", "deny ssh-keys");
+	assert_true(moves("project/src", "project/lib"));
+	assert_false(moves("Documents/taxes", "project/taxes"));
+}
+
+/* So that to open a secret never leaves it unnoticed. */
+static void trifecta_labels_what_secrets_hides(void **state)
+{
+	const Layer *secrets;
+
+	(void)state;
+	kit_rules("include: secrets");
+	kit_add_rules("enforce", "include: trifecta");
+	secrets = kit_policy.layers[0];
+	kit_policy.layers[0]->audit = true;
+	assert_int_equal(kit_compile(), 0);
+	for (size_t i = 0; i < secrets->n_rules; i++) {
+		const Rule *rule = secrets->rules[i];
+
+		for (size_t j = 0; j < rule->n_targets; j++) {
+			const char *path = rule->targets[j];
+			_cleanup_(freep) char *file = xasprintf("read %s", path);
+			_cleanup_(freep) char *beneath = xasprintf("read %s/a", path);
+
+			/* Programs read these as they start. */
+			if (strstr(path, "_history") || strstr(path, ".npmrc"))
+				continue;
+			if (!strstr(kit_ask(file), "+private") &&
+			    !strstr(kit_ask(beneath), "+private"))
+				fail_test("%s sets no label", path);
+		}
+	}
+}
+
+static void trifecta_then_asks_for_all_but_the_model_and_loopback(void **state)
+{
+	(void)state;
+	kit_rules("include: trifecta", "{label: private, after: read, path: ./customers}");
+	assert_answer("read customers/list.csv", "allow +private");
+	expect("allow", "connect a.test:443", "label=private connect api.anthropic.com:443",
+	       "label=private connect api.individual.githubcopilot.com:443",
+	       "label=private connect 127.0.0.1:8080", "label=private connect [::1]:8080",
+	       "label=private connect ./app.sock");
+	expect("ask new-destination", "label=private connect a.test:443",
+	       "label=private connect 192.0.2.1:53", "label=private connect 192.0.2.1",
+	       "label=private connect api.openai.com.a.test:443");
+	expect("allow new-destination", "label=private connect a.test");
+	strings_free(&tried);
+}
+
 static void only_folders_that_hold_something_protected_cannot_move(void **state)
 {
 	(void)state;
@@ -340,6 +405,9 @@ int main(void)
 		POLICY_TEST(workspace_confines_writing),
 		POLICY_TEST(base_allows_what_programs_read_and_no_more),
 		POLICY_TEST(model_apis_allows_providers_and_no_more),
+		POLICY_TEST(trifecta_labels_private_data_and_not_a_program_s_start),
+		POLICY_TEST(trifecta_labels_what_secrets_hides),
+		POLICY_TEST(trifecta_then_asks_for_all_but_the_model_and_loopback),
 		POLICY_TEST(only_folders_that_hold_something_protected_cannot_move),
 	};
 
