@@ -156,7 +156,7 @@ void kit_add_rule_list(const char *mode, const char *const *rules)
 static bool add_circumstance(struct circumstances *circumstances, const char *word)
 {
 	const char *value = strchr(word, '=');
-	struct tool tool = { .acts = starts_with(word, "by=") };
+	bool acts = starts_with(word, "by=");
 
 	if (strcmp(word, "spent") == 0) {
 		circumstances->supposition = SUPPOSE_SPENT;
@@ -165,8 +165,8 @@ static bool add_circumstance(struct circumstances *circumstances, const char *wo
 	} else if (starts_with(word, "label=")) {
 		strings_take(&circumstances->labels, xstrdup(value + 1));
 	} else {
-		assert_int_equal(tool_find(&kit_policy, value + 1, 0, &tool), 0);
-		array_push(circumstances->tools, circumstances->tool_count, tool);
+		assert_int_equal(
+			circumstances_add_tool(&kit_policy, value + 1, 0, acts, circumstances), 0);
 	}
 	return true;
 }

@@ -1,4 +1,6 @@
 /* What labels, tools, limits and `ask` mean. */
+#include <sys/stat.h>
+
 #include "base/file.h"
 #include "policy/inquiry.h"
 #include "policy/rate.h"
@@ -104,6 +106,8 @@ static void by_is_the_acting_program_and_under_any_ancestor_too(void **state)
 	assert_answer("by=bin/alias write f", "deny u");
 	assert_answer("by=bin/other under=bin/real write f", "deny u");
 	assert_answer("by=real/other write f", "allow");
+	kit_program("script", "#!./bin/alias\n");
+	assert_answer("by=./script read f", "deny b");
 }
 
 static void a_grant_needs_a_file_that_no_condition_lets_the_run_write(void **state)
@@ -144,8 +148,9 @@ static void modes_keep_out_all_but_root(void **state)
 	kit_program("tool", "");
 	assert_false(is_writable("cat", stranger));
 	assert_true(is_writable("cat", 0));
-	/* Anyone can write /tmp, which is above it. */
+	assert_int_equal(chmod(".", 0777), 0);
 	assert_true(is_writable("./tool", stranger));
+	assert_true(is_writable("/tmp/absent/tool", stranger));
 }
 
 static void a_limit_takes_the_usual_spellings(void **state)

@@ -127,11 +127,8 @@ static int add_tools(const struct compiled_policy *policy, const struct strings 
 {
 	int err = 0;
 
-	for (size_t i = 0; !err && i < programs->count; i++) {
-		array_push(out->tools, out->tool_count, (struct tool){ .acts = acts });
-		err = tool_find(policy, programs->list[i], context_user(),
-				&out->tools[out->tool_count - 1]);
-	}
+	for (size_t i = 0; !err && i < programs->count; i++)
+		err = circumstances_add_tool(policy, programs->list[i], context_user(), acts, out);
 	return err;
 }
 

@@ -147,21 +147,27 @@ static int ask_command(const struct compiled_policy *policy, char *const *words,
 	return err < 0 ? err : add_interpreters(&launch, called_as, inquiry);
 }
 
-/* What does not exist yet depends on the folders above it. */
-static bool modes_keep_out(const char *path, uid_t user)
+/* As in the kernel. In a sticky folder, others can add a file, but change no folder of root's. */
+static bool is_roots_alone(const char *path)
 {
 	_cleanup_(freep) char *above = xstrdup(path);
+	bool holds_folder = false;
 
-	for (char *slash = strchr(above, 0); user && slash; slash = strrchr(above, '/')) {
+	for (char *slash = strchr(above, 0); slash; slash = strrchr(above, '/')) {
 		struct stat status;
 
 		*slash = 0;
-		if (stat(*above ? above : "/", &status) == 0
-			    ? status.st_uid == user || status.st_mode & (S_IWGRP | S_IWOTH)
-			    : errno != ENOENT)
+		if (stat(*above ? above : "/", &status) < 0) {
+			if (errno != ENOENT)
+				return false;
+			continue;
+		}
+		if (status.st_uid || (status.st_mode & (S_IWGRP | S_IWOTH) &&
+				      !(holds_folder && status.st_mode & S_ISVTX)))
 			return false;
+		holds_folder = S_ISDIR(status.st_mode);
 	}
-	return user;
+	return true;
 }
 
 int tool_find(const struct compiled_policy *policy, const char *written, uid_t user,
@@ -177,9 +183,37 @@ int tool_find(const struct compiled_policy *policy, const char *written, uid_t u
 		err = locate(policy, out->called_as, &change, &path);
 	out->names = change.names;
 	if (!err)
-		out->is_writable = !modes_keep_out(path, user) &&
+		out->is_writable = !(user && is_roots_alone(path)) &&
 				   evaluate_in(policy, &question, &mildest).verdict < VERDICT_DENY;
 	return err;
+}
+
+/* What runs a script in the end: for `#!/usr/bin/env NAME`, that. NULL for no script. */
+static char *final_interpreter(const char *path)
+{
+	_cleanup_(freep) char *argument = NULL, *interpreter = program_interpreter(path, &argument);
+	char *real = interpreter && argument && strcmp(basename(interpreter), "env") == 0
+			     ? program_search(argument)
+			     : NULL;
+
+	return real ?: take_ptr(&interpreter);
+}
+
+int circumstances_add_tool(const struct compiled_policy *policy, const char *written, uid_t user,
+			   bool acts, struct circumstances *out)
+{
+	_cleanup_(freep) char *interpreter = NULL;
+	size_t first = out->tool_count;
+	int err;
+
+	array_push(out->tools, out->tool_count, (struct tool){ .acts = acts });
+	err = tool_find(policy, written, user, &out->tools[first]);
+	if (!err)
+		interpreter = final_interpreter(out->tools[first].called_as);
+	if (!interpreter || !strchr(interpreter, '/'))
+		return err;
+	array_push(out->tools, out->tool_count, (struct tool){ .acts = acts });
+	return tool_find(policy, interpreter, user, &out->tools[first + 1]);
 }
 
 static int ask_abstract(const char *written, struct inquiry *inquiry)

@@ -30,5 +30,8 @@ int inquiries_make(const struct compiled_policy *policy, enum right right, char 
  */
 int tool_find(const struct compiled_policy *policy, const char *written, uid_t user,
 	      struct tool *out);
+/* Adds that tool, and for a script its interpreter, since the process is both. */
+int circumstances_add_tool(const struct compiled_policy *policy, const char *written, uid_t user,
+			   bool acts, struct circumstances *out);
 /* Also fits _cleanup_. */
 void inquiries_free(struct inquiries *inquiries);
