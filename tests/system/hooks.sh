@@ -165,6 +165,24 @@ test_why_knows_the_runs_present_labels() {
 	recorded label=private tool_call=a
 }
 
+has_question() {
+	field "$(reins pending --json)" id
+	[[ -n $VALUE ]]
+}
+
+test_the_reason_for_a_rejection_is_told_too() {
+	put key
+	policy '{name: careful, ask: read, path: ./key}'
+	start_shell
+	begin a
+	inside 0 'probe read key & :'
+	eventually has_question
+	reins reject "$VALUE" --because 'Use the test key.'
+	inside 0 wait
+	end a
+	contains "$OUT" 'rule careful: The request was rejected: Use the test key.'
+}
+
 # Sends each argument, some fields in hex, as a Request of its own, and prints the answers.
 REQUEST='import socket, sys
 for fields in sys.argv[1:]:

@@ -73,10 +73,8 @@ static void describe_refusals(struct buffer *out, const Refusals *refusals)
 		add_quoted(out, refusal->action);
 		if (refusal->count > 1)
 			buffer_printf(out, " (%" PRIu64 " times)", refusal->count);
-		if (*rule)
-			buffer_printf(out, "\n  rule %s%s%s", rule, *because ? ": " : "", because);
-		else if (*because) /* of an answer to a question */
-			buffer_printf(out, "\n  %s", because);
+		buffer_printf(out, "\n  rule %s%s%s", *rule ? rule : "reins", *because ? ": " : "",
+			      because);
 	}
 	if (refusals->unlisted)
 		buffer_printf(out,

@@ -55,7 +55,6 @@ void recorder_note(RunInfo *info, struct event event)
 		return;
 	}
 	event.actor = (struct actor){ .run = info->id, .agent = text_of(info->agent) };
-	tool_calls_see(live ? live->tool_calls : NULL, &event);
 	info->last_seq = journal_append(journal, &event);
 	run_info_count(info, &event);
 	if (live)

@@ -200,8 +200,7 @@ void tool_calls_see(struct tool_calls *calls, struct event *event)
 {
 	if (!calls)
 		return;
-	if (event->actor.process.pid)
-		event->tool_call = text_of(attribute(calls, event));
+	event->tool_call = text_of(attribute(calls, event));
 	if (calls->count && verdict_refuses(event->verdict))
 		note_refusal(calls, event);
 }

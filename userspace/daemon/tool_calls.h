@@ -15,6 +15,7 @@ struct tool_calls;
 void tool_call_begin(struct tool_calls **calls, const char *id, const char *subject);
 /* The caller frees the message. */
 int tool_call_end(struct tool_calls *calls, const char *id, Refusals **out);
-/* Give it each of the run's events, in order. It sets `tool_call`, which lasts until the next. */
+/* Give it the kernel's events of the run, in order. It sets `tool_call`, which lasts until the
+ * next. */
 void tool_calls_see(struct tool_calls *calls, struct event *event);
 void tool_calls_free(struct tool_calls *calls);
