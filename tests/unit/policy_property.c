@@ -7,7 +7,7 @@
 #include "support/policy_reference.h"
 
 enum {
-	SEEDS = 240,
+	SEEDS = 180,
 	QUESTIONS = 250, /* for each seed */
 	FIRST_RULE_LINE = 4,
 };

@@ -58,8 +58,9 @@ static int locate(const struct compiled_policy *policy, const char *written,
 	else
 		request->is_directory = written[strlen(written) - 1] == '/';
 	free(*shown);
-	*shown = strings_contain(names->list, names->count, path) ? take_ptr(&path)
-								  : xstrdup(names->list[0]);
+	*shown = names->count && !strings_contain(names->list, names->count, path)
+			 ? xstrdup(names->list[0])
+			 : take_ptr(&path);
 	return 0;
 }
 
