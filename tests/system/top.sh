@@ -58,6 +58,69 @@ test_a_run_is_paused_resumed_and_killed_but_only_after_a_yes() {
 	close_dashboard
 }
 
+# hold_in_sight ACTION...: the cursor comes to its question.
+hold_in_sight() {
+	held "$@"
+	cursor_is_on "^ *$ID waiting .* \./$2"
+}
+
+test_a_user_approves_and_rejects_held_calls_and_releases_a_label() {
+	put secret old kept
+	chmod 777 .
+	policy '{label: private, after: read, path: ./secret}' \
+		'{name: careful, ask: [read, delete], path: [./old, ./kept], when: private}'
+	start_devs_agent
+	answers ok read secret
+	held unlink old
+	launch "${AS_DEV[@]}" reins top
+	shows "$RUN agent +asking .* private"
+	press j 6
+	shows 'Approvals \(1\)' '^ rule +careful' '^ labels +private' "^ process .*probe.*pid $AGENT_PID"
+	press a
+	shows "Approve $ID, once"
+	is_silent
+	press y
+	hears ok
+	shows "Approved the question $ID" "$ID approved .* user:dev"
+	hold_in_sight unlink kept
+	press d
+	shows "Reject $ID"
+	press 'Not this one' Enter
+	hears EACCES
+	hold_in_sight read kept
+	press A
+	shows "Approve $ID always"
+	press y
+	hears ok
+	shows "From now on: rule careful, run $RUN"
+	answers ok read kept
+	press R
+	shows "Release private from the run $RUN"
+	press y
+	shows "Released private"
+	[[ ! -e old && -e kept ]]
+	close_dashboard
+	finish_asking
+	load_events "$RUN"
+	recorded op=answer verdict=deny by=user:dev 'because=Not this one'
+	recorded op=release label=private by=user:dev
+}
+
+test_ps_tells_of_labels_and_questions() {
+	put secret old
+	policy '{label: private, after: read, path: ./secret}' '{ask: delete}'
+	start_agent
+	answers ok read secret
+	held unlink old
+	exits 0 reins ps
+	[[ $OUT =~ $RUN\ +private\ .*\ probe\ +read\ \./secret ]] || fail "$OUT"
+	contains "$ERR" '1 question to answer'
+	exits 0 reins ps --json
+	contains "$OUT" "\"op\":\"read\",\"path\":\"$PWD/secret\",\"label\":\"private\""
+	contains "$OUT" "\"questions\":[$ID]"
+	approve
+}
+
 has_changes() {
 	[[ $(grep -o 'mkdir .*' <<<"$SCREEN" | cut -d / -f 2 | xargs) == "$*" ]]
 }
