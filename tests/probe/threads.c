@@ -51,8 +51,12 @@ static int do_threads(char **args)
 		if (pthread_create(&threads[count], NULL, perform_in_thread, words[count]))
 			errx(2, "no thread");
 	}
-	for (void *result; count-- > 0 && pthread_join(threads[count], &result) == 0;)
+	for (int i = 0; i < count; i++) {
+		void *result = NULL;
+
+		pthread_join(threads[i], &result);
 		succeeded += result != NULL;
+	}
 	return answer("%d", succeeded);
 }
 

@@ -7,13 +7,28 @@ as_other() {
 	setpriv --reuid 4322 --regid 4322 --clear-groups "$@"
 }
 
+# After try_the_four_calls.
+time_the_four_calls_out() {
+	put old
+	set_top 'ask_timeout: 1s'
+	reins reload agent
+	answers EACCES read secret
+	changes_nothing EACCES unlink old
+	changes_nothing EACCES exec ./tool unlink old
+	outside tap
+	answers EACCES connect 127.0.0.1 8000
+	witnesses no reached 127.0.0.1 8000
+}
+
 test_python_waits_for_answers() {
 	probe=$TOP/tests/actors/actor.py try_the_four_calls
+	time_the_four_calls_out
 	finish_asking
 }
 
 test_node_waits_for_answers() {
 	probe=$TOP/tests/actors/actor.mjs try_the_four_calls
+	time_the_four_calls_out
 	finish_asking
 }
 
@@ -125,6 +140,50 @@ test_always_covers_that_rule_run_and_target() {
 	finish_asking
 }
 
+test_always_is_for_one_port_and_for_both_paths_of_a_rename() {
+	put a
+	outside listen 127.0.0.1 8000
+	policy '{ask: connect}' '{ask: delete}'
+	start_agent
+	held connect 127.0.0.1 8000
+	exits 0 reins approve "$ID" --always
+	same "${OUT##*, }" localhost:8000
+	hears ok
+	answers ok connect 127.0.0.1 8000
+	held connect 127.0.0.1 8001
+	reject
+	held rename a b
+	exits 0 reins approve "$ID" --always
+	same "${OUT##*, }" "$PWD/a -> $PWD/b"
+	hears ok
+	outside rename b a
+	held rename a c
+	reject
+	answers ok rename a b
+	finish_asking
+}
+
+test_a_run_has_at_most_64_standing_approvals() {
+	local batch question
+	put {a,b}{1..32} last
+	policy '{ask: delete}'
+	start_agent
+	for batch in {a,b}; do
+		tell processes unlink "$batch"{1..32}
+		eventually questions_are 32
+		for question in "${QUESTIONS[@]}"; do
+			field "$question" id
+			reins approve "$VALUE" --always >/dev/null
+		done
+		hears 32
+	done
+	held unlink last
+	exits 2 reins approve "$ID" --always
+	contains "$ERR" '64 standing approvals'
+	approve
+	stop_agent
+}
+
 test_always_answers_the_other_questions_of_its_scope() {
 	cp /scratch/bin/probe tool
 	policy '{ask: exec, program: ./tool}'
@@ -135,9 +194,9 @@ test_always_answers_the_other_questions_of_its_scope() {
 	[[ -e a && -e b ]]
 }
 
-flood_is_over() {
-	count_logged "$RUN" --op delete --verdict deny
-	((COUNT == 2))
+denials_are() {
+	count_logged "$RUN" --op read,delete --verdict deny
+	((COUNT == $1))
 }
 
 test_a_flood_is_capped_and_the_excess_is_denied_and_recorded() {
@@ -145,7 +204,7 @@ test_a_flood_is_capped_and_the_excess_is_denied_and_recorded() {
 	policy '{ask: delete}'
 	start_agent
 	tell processes unlink f{1..34}
-	eventually flood_is_over
+	eventually denials_are 2
 	questions_are 32
 	reins kill agent
 	exits 137 wait "$AGENT_JOB"
@@ -156,6 +215,20 @@ test_a_flood_is_capped_and_the_excess_is_denied_and_recorded() {
 	contains "$EVENT" 'Too many questions'
 	set -- f*
 	same $# 34
+}
+
+test_at_most_256_calls_of_a_run_wait_and_their_room_comes_back() {
+	put secret
+	policy '{ask: read, path: ./secret}'
+	start_agent
+	tell flood secret 257 1
+	eventually denials_are 1
+	questions_are 1 calls=256
+	reins approve "$ID"
+	hears '1 failed'
+	held read secret
+	approve
+	stop_agent
 }
 
 test_neither_an_agent_nor_another_user_can_answer() {
@@ -204,6 +277,22 @@ test_a_question_ends_with_its_processes_or_its_policy() {
 	recorded_times 2 op=answer because=withdrawn
 	recorded op=answer because=reload
 	recorded op=read verdict=deny rule=never
+}
+
+test_detaching_lets_a_held_call_go_on_and_says_so() {
+	local box=/sys/fs/cgroup/asking job
+	put old
+	policy '{ask: delete}'
+	mkdir "$box"
+	at_exit eventually rmdir "$box"
+	RUN=$(reins attach "${POLICIES[@]}" --cgroup "$box" --workspace "$WORK" --home "$HOME")
+	(write_to "$box/cgroup.procs" "$BASHPID" && exec probe unlink old) &
+	job=$!
+	eventually questions_are 1
+	reins detach "$RUN"
+	wait "$job"
+	finish_asking
+	recorded op=answer verdict=allow by=reins because=detached
 }
 
 test_an_audit_holds_nothing() {
@@ -257,6 +346,35 @@ test_a_dead_daemon_allows_nothing_and_leaves_nothing_stopped() {
 	recorded_times 2 op=answer because=restart
 }
 
+test_nothing_is_held_while_the_journal_cannot_be_written_or_the_daemon_is_stopped() {
+	local job
+	put old plain
+	stop_daemon
+	mount_for_test -t tmpfs -o size=1M tmpfs "$CASE/state"
+	use_own_daemon
+	policy '{ask: delete}'
+	start_agent
+	governed -- probe unlink old >"$CASE/said" &
+	job=$!
+	eventually questions_are 1
+	not cp /dev/zero "$STATE/filler" 2>/dev/null
+	answers ok flood plain 1 4000
+	exits 1 wait "$job"
+	same "$(<"$CASE/said")" EACCES
+	answers EACCES unlink old
+	rm "$STATE/filler"
+	eventually file_has "$LOGS/daemon" 'the journal can be written again'
+	held unlink old
+	stop_daemon
+	hears EACCES
+	stop_agent
+	[[ -e old ]]
+	load_events --op answer --state-dir "$STATE"
+	recorded_times 2 verdict=deny by=reins
+	recorded 'because=the journal cannot be written'
+	recorded because=restart
+}
+
 terminal() {
 	tmux -f /dev/null -S "$CASE/tmux" "$@"
 }
@@ -275,6 +393,11 @@ test_on_a_terminal_a_hold_is_announced_and_ctrl_c_ends_it() {
 	questions_are 1
 	screen_has "reins approve $ID"
 	not screen_has Stopped
+	terminal send-keys C-z
+	eventually screen_has Stopped
+	terminal send-keys "reins approve $ID; fg; reins run ${POLICIES[*]} -- probe read secret" Enter
+	eventually screen_has $'ok\n'
+	eventually questions_are 1
 	terminal send-keys C-c 'echo "status $?"' Enter
 	eventually screen_has 'status 130'
 }

@@ -158,7 +158,7 @@ static int run_approve(int argc, char **argv)
 	while (next_option(argc, argv, "", options) != -1)
 		request.always = true;
 	err = read_id(argc, argv, &request.question);
-	if (!err)
+	if (err >= 0)
 		err = client_call(&request, &response);
 	if (err < 0 || !request.always)
 		return err;

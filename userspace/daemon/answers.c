@@ -10,8 +10,8 @@
 #include "daemon/waiters.h"
 
 enum {
-	PAGE_BYTES = 64 << 10,	      /* well within a socket's buffer */
-	MAX_STANDING_APPROVALS = 128, /* of one run */
+	PAGE_BYTES = 64 << 10,	     /* well within a socket's buffer */
+	MAX_STANDING_APPROVALS = 64, /* of one run */
 };
 
 static int compare_seqs(const void *one, const void *other)

@@ -64,10 +64,13 @@ char *question_scope(const struct event *event)
 	buffer_printf(&words, "rule %.*s, run %08" PRIx32 ", ",
 		      (int)(event->rule.size < MAX_SHOWN_RULE ? event->rule.size : MAX_SHOWN_RULE),
 		      event->rule.size ? event->rule.bytes : "", event->actor.run);
-	if (event->protocol)
+	if (event->protocol) {
 		describe_endpoint(&words, event, NULL);
-	else
+		/* It is for every protocol, which the last word names. */
+		*strrchr(words.bytes, ' ') = 0;
+	} else {
 		describe_target(&words, &target, NULL);
+	}
 	if (event->op == REINS__V1__OP__OP_EXEC)
 		buffer_printf(&words, " with any arguments");
 	return words.bytes;
