@@ -50,6 +50,9 @@ __noinline int action_claim(u32 run_slot, u32 op)
 	action->denied =
 		header ? header->denied | (header->denies_network ? DENIED_NETWORK : 0) : ~0U;
 	action->has_file_anchors = header && header->has_file_anchors;
+	action->tools.is_wanted = context->has_tools || (header && header->tool_start);
+	action->tools.is_starting = false;
+	action->tools.withholding = REMARK_WITHHELD;
 	action->size = 0;
 	action->can_wait = action->silent = action->quiet = false;
 	action->is_sequel = action->is_held = false;
@@ -150,7 +153,7 @@ static __always_inline bool add_situation(struct action *action)
 	if (situation->labels)
 		action_add_value(action, FIELD_LABELS, &situation->labels);
 	if (situation->withheld && !action->record.remark && !action_is_allowed(action)) {
-		action->record.remark = REMARK_WITHHELD;
+		action->record.remark = action->tools.withholding;
 		action->record.remark_rule = situation->withheld - 1;
 	}
 	return situation->gain.labels && action_is_allowed(action) && action_set_labels(action);

@@ -71,6 +71,17 @@ struct survey {
 	u64 labels, carried;
 };
 
+/* What tools.h needs for the time of one action. */
+struct tool_work {
+	bool is_wanted;	  /* the run's processes are told apart */
+	bool is_starting; /* as in process_tools */
+	u8 withholding;	  /* the remark for an `allow` that does not count */
+	bool finding;	  /* of a loop */
+	u64 cursor;
+	struct decision kept;
+	struct tool_search search;
+};
+
 enum {
 	MAX_FIELDS_SIZE = 4 * MAX_PATH + MAX_RECORDED_ARGS - 256,
 };
@@ -96,6 +107,7 @@ struct action {
 	struct decision kept, source;
 	struct matcher matcher;
 	struct arguments arguments;
+	struct tool_work tools;
 	union {
 		struct {
 			struct path_text called_as;
@@ -156,6 +168,10 @@ int action_conclude(struct action *action);
 /* Adds a field, from kernel memory. */
 int action_add(struct action *action, u32 field, u64 address, u32 size);
 int action_add_string(struct action *action, u32 field, u64 address);
+/* Puts the current process's tools into the situation. Returns whether they are up to date. */
+int tools_load(struct action *action);
+/* Brings them up to date first. This is slow, and uses action->other. */
+int tools_refresh(struct action *action);
 
 static __always_inline void action_release(struct action *action)
 {
@@ -189,6 +205,8 @@ static __always_inline struct action *action_begin(int run_slot, enum op op)
 		action->record.flags = RECORD_JUDGED;
 		action->can_wait = true;
 		action->matcher.situation.task = bpf_get_current_task_btf()->pid;
+		if (!tools_load(action))
+			tools_refresh(action);
 	}
 	return action;
 }

@@ -13,10 +13,14 @@ struct run_context {
 	u64 began;    /* nanoseconds since 1970 */
 	u64 has_root; /* some process of the run has been root */
 	u32 has_tallies;
-	u32 has_spent; /* some call was held after a limit had no room for it */
+	u32 has_spent;	     /* some call was held after a limit had no room for it */
+	u64 view;	     /* a digest of the root folder and mount of its first action */
+	bool has_tools;	     /* some policy of the run has had `by` or `under` */
+	bool has_lost_track; /* the `tools` map had no room for one of its processes */
+	u8 padding[6];
 	u64 reserved[2];
 };
-_Static_assert(sizeof(struct run_context) == 64, "run_context is ABI");
+_Static_assert(sizeof(struct run_context) == 80, "run_context is ABI");
 
 /* The one value of the `contexts` map, which the daemon has in its memory. */
 struct contexts {

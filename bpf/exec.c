@@ -8,6 +8,7 @@
 #include "ask.h"
 #include "place.h"
 #include "syscall.h"
+#include "tools.h"
 
 enum {
 	MAX_ARGUMENT_CHUNKS = 1 << 23,
@@ -207,7 +208,7 @@ static __always_inline bool leave_note(const struct action *action, struct scrip
 
 	for (u32 i = 0; i < MAX_TALLIES; i++)
 		script->counted[i] = i < tallies->count ? tallies->taken[i].key : 0;
-	if (script->dentry || tallies->count)
+	if (script->dentry || script->doubt || tallies->count)
 		return bpf_map_update_elem(&scripts_map, &task, script, BPF_ANY) == 0;
 	bpf_map_delete_elem(&scripts_map, &task);
 	return true;
@@ -282,7 +283,11 @@ int BPF_PROG(on_exec, struct linux_binprm *exec)
 	if (!first)
 		arguments_add_script(action, address_of(exec->filename));
 	program_judge(action, &action->file, address_of(exec->interp));
-	if ((first || known) && !leave_note(action, &script))
+	if (action->tools.is_wanted && !script.doubt)
+		script.doubt = first || is_elf(exec)
+				       ? doubt_name(action, address_of(exec->interp), !is_elf(exec))
+				       : REMARK_INTERPRETER;
+	if ((first || known || script.doubt) && !leave_note(action, &script))
 		action_refuse(action, REFUSAL_UNJUDGEABLE);
 	if (first && !action_is_allowed(action))
 		action_add_value(action, FIELD_FILE_START, &exec->buf);
@@ -336,13 +341,14 @@ int BPF_PROG(on_new_image, struct linux_binprm *exec)
 	arguments_read(action, exec->p, 0, !script);
 	program_judge(action, &action->file, address_of(exec->interp));
 	program_publish(action);
-	if (note)
-		bpf_map_delete_elem(&scripts_map, &task);
 	if (action->arguments.failed && action->arguments.judged)
 		action_give_up(action, 1 << RIGHT_EXEC);
 	action_settle(action);
 	if (action_is_refused(action))
 		action->matcher.decision.verdict = VERDICT_KILL;
+	tools_exec(action, address_of(exec), script != NULL, note ? note->doubt : REMARK_NONE);
+	if (note)
+		bpf_map_delete_elem(&scripts_map, &task);
 	conclude_exec(action, exec);
 	return 0;
 }

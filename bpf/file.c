@@ -4,6 +4,7 @@
 #include "guard.h"
 #include "place.h"
 #include "syscall.h"
+#include "tools.h"
 
 /* With NULL, the hook must refuse. */
 static __always_inline struct action *begin_on(int slot, enum op op, const struct dentry *dentry,
@@ -73,6 +74,8 @@ int BPF_PROG(on_open, struct file *file)
 			  file_type(file->f_path.dentry) == S_IFDIR);
 	if (!action)
 		return -EACCES;
+	if (action->tools.is_starting && access != O_WRONLY)
+		tools_watch_start(action);
 	/* The creation was allowed when it was not yet known whether the file existed. */
 	if (file->f_mode & FMODE_CREATED) {
 		action->can_wait = false;

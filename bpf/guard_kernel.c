@@ -9,10 +9,11 @@ enum {
 
 __noinline int guard_refuse(u32 run_slot, u32 refusal, u32 number)
 {
-	struct action *action = action_begin((int)run_slot, OP_GUARD);
+	struct action *action = observation_begin((int)run_slot, OP_GUARD);
 
 	if (!action)
 		return 0;
+	action->record.flags = RECORD_JUDGED;
 	action_refuse(action, refusal);
 	if (number)
 		action_add_value(action, FIELD_NUMBER, &number);

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-/* The guard: an agent must not signal, trace or read the processes outside its run. */
+/* The guard: an agent must not signal, trace or read the processes outside its run, nor trace or
+ * read those that have been granted more. */
 #include "guard.h"
 #include "syscall.h"
+#include "tools.h"
 
 enum {
 	PTRACE_MODE_ATTACH = 2,
@@ -65,14 +67,18 @@ int BPF_PROG(on_trace, struct task_struct *target, unsigned int mode)
 {
 	struct syscall syscall = { 0 };
 	int slot = current_slot();
+	bool is_inside;
 
-	if (slot < 0 || task_slot(address_of(target)) == slot)
+	if (slot < 0)
+		return 0;
+	is_inside = task_slot(address_of(target)) == slot;
+	if (is_inside && !tools_outrank(slot, process_key(target)))
 		return 0;
 	/* lsof and its like ask about every process, and expect to be told no. */
 	syscall_describe(&syscall);
 	if (mode & PTRACE_MODE_ATTACH ||
 	    (!(mode & PTRACE_MODE_NOAUDIT) && is_open(syscall.call) && !is_ps()))
-		guard_refuse(slot, REFUSAL_TRACE, target->tgid);
+		guard_refuse(slot, is_inside ? REFUSAL_BORROW : REFUSAL_TRACE, target->tgid);
 	return -EPERM;
 }
 

@@ -127,22 +127,6 @@ __noinline int position_at_anchor(tables_ref tables, struct position *position, 
 	return 0;
 }
 
-/* Inline, as the verifier allows only eight frames. */
-static __always_inline void locate_by_walking(struct action *action, struct place *place,
-					      u64 dentry, bool is_directory)
-{
-	struct walk *walk = &action->walk;
-
-	place_walk(action, place, dentry, is_directory);
-	place->names = 0;
-	for (unsigned i = 0; i < MAX_FOUND_NAMES && i < *(volatile u32 *)&walk->count; i++) {
-		position_at_anchor(action->tables, &walk->position, walk->found[i].anchor_name);
-		position_descend(action->tables, &walk->position, &walk->text,
-				 walk->found[i].offset, is_directory);
-		place_add_name(place, &walk->position);
-	}
-}
-
 /* A file that is itself mounted somewhere, or has a hard link that a rule names. */
 static __always_inline bool is_anchored(struct action *action, const struct dentry *file)
 {

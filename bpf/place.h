@@ -26,6 +26,8 @@ int place_walk(struct action *action, struct place *place, u64 dentry, bool is_d
 /* These add to action->walk the anchors of one object, and those of a file's hard links. */
 int walk_visit_anchors(struct action *action, u64 object, u64 inode);
 int walk_visit_links(struct action *action, u64 dentry);
+int place_add_name(struct place *place, const struct position *position);
+int position_at_anchor(tables_ref tables, struct position *position, u32 anchor_name);
 /* Judges one right under each name. */
 int place_judge(struct action *action, const struct place *place, u32 right);
 /*
@@ -34,6 +36,22 @@ int place_judge(struct action *action, const struct place *place, u32 right);
  */
 int place_judge_removal(struct action *action, struct place *place);
 int place_record(struct action *action, const struct place *place, u32 field);
+
+/* Inline, as the verifier allows only eight frames. */
+static __always_inline void locate_by_walking(struct action *action, struct place *place,
+					      u64 dentry, bool is_directory)
+{
+	struct walk *walk = &action->walk;
+
+	place_walk(action, place, dentry, is_directory);
+	place->names = 0;
+	for (unsigned i = 0; i < MAX_FOUND_NAMES && i < *(volatile u32 *)&walk->count; i++) {
+		position_at_anchor(action->tables, &walk->position, walk->found[i].anchor_name);
+		position_descend(action->tables, &walk->position, &walk->text,
+				 walk->found[i].offset, is_directory);
+		place_add_name(place, &walk->position);
+	}
+}
 
 /* A pipe, a socket or a memfd: it has no name in any directory. */
 static __always_inline bool is_pseudo(const struct dentry *dentry)

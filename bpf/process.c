@@ -2,6 +2,7 @@
 /* Processes that begin and end. Threads are not events. */
 #include "action.h"
 #include "exec.h"
+#include "tools.h"
 
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
@@ -12,7 +13,12 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 	if (child->pid != child->tgid)
 		return 0;
 	slot = current_slot();
-	action = slot < 0 ? NULL : action_at(action_claim(slot, OP_FORK));
+	if (slot < 0)
+		return 0;
+	action = action_at(action_claim(slot, OP_FORK));
+	if (action && action->tools.is_wanted && !tools_load(action))
+		tools_refresh(action);
+	tools_inherit(slot, process_key(child));
 	if (action) {
 		describe_actor(&action->record.actor, child);
 		action_end(action);

@@ -40,7 +40,28 @@ struct super_block {
 	struct list_head s_mounts;
 };
 
+typedef struct {
+	__u32 val;
+} kuid_t;
+
+struct timespec64 {
+	__s64 tv_sec;
+	long tv_nsec;
+};
+
+/* The time of the last change has had three forms: before Linux 6.6, before 6.11, and since. */
+struct inode___plain {
+	struct timespec64 i_ctime;
+};
+
+struct inode___private {
+	struct timespec64 __i_ctime;
+};
+
 struct inode {
+	__s64 i_ctime_sec;
+	__u32 i_ctime_nsec;
+	kuid_t i_uid;
 	unsigned short i_mode;
 	unsigned int i_nlink;
 	unsigned long i_ino;
@@ -115,7 +136,8 @@ struct files_struct {
 };
 
 struct fs_struct {
-	struct path pwd;
+	int users;
+	struct path root, pwd;
 };
 
 struct fs_context {
@@ -131,12 +153,35 @@ struct iattr {
 	unsigned int ia_valid;
 };
 
+struct user_namespace {
+	int level;
+};
+
 typedef struct {
-	__u32 val;
-} kuid_t;
+	__u64 val; /* two halves before Linux 6.3 */
+} kernel_cap_t;
 
 struct cred {
-	kuid_t uid;
+	kuid_t uid, euid;
+	kernel_cap_t cap_permitted;
+	struct user_namespace *user_ns;
+};
+
+struct filename {
+	const char *name;
+};
+
+struct nameidata {
+	struct filename *name;
+};
+
+struct seccomp_filter {
+	struct seccomp_filter *prev;
+	struct notification *notif;
+};
+
+struct seccomp {
+	struct seccomp_filter *filter;
 };
 
 struct mm_struct {
@@ -233,6 +278,15 @@ struct task_struct {
 	struct css_set *cgroups;
 	struct pid *thread_pid;
 	struct hlist_node pid_links[4];
+	unsigned int ptrace;
+	struct seccomp seccomp;
+	struct nameidata *nameidata;
+	struct perf_event_context *perf_event_ctxp;
+};
+
+/* Before Linux 6.2, hardware and software events had a context each. */
+struct task_struct___two_contexts {
+	struct perf_event_context *perf_event_ctxp[2];
 };
 
 struct pt_regs___x86 {
@@ -248,7 +302,8 @@ struct pt_regs___arm64 {
 struct linux_binprm {
 	unsigned long p;
 	struct file *file;
-	int argc;
+	int argc, envc;
+	const char *fdpath;
 	const char *filename;
 	const char *interp;
 	char buf[256];
@@ -349,6 +404,7 @@ enum sock_flags {
 /* Constants that BTF does not carry. */
 enum {
 	PF_IO_WORKER = 0x10,
+	PF_DUMPCORE = 0x200,
 	SIGNAL_GROUP_EXIT = 4,
 	PIDTYPE_TGID = 1,
 	PIDTYPE_PGID = 2,

@@ -52,9 +52,9 @@ int finish_with(int fd, long result)
 
 static const struct action *tables[] = {
 	NULL, /* for ring_actions */
-	file_actions,  mount_actions,	process_actions, network_actions, witness_actions,
-	load_actions,  screen_actions,	socket_actions,	 dns_actions,	  greeting_actions,
-	other_actions, machine_actions, thread_actions,
+	file_actions,  mount_actions,	process_actions,   network_actions, witness_actions,
+	load_actions,  screen_actions,	socket_actions,	   dns_actions,	    greeting_actions,
+	other_actions, machine_actions, borrowing_actions, thread_actions,
 };
 
 int perform(char **words)
@@ -87,12 +87,10 @@ static bool perform_and_reply(char **words)
 	return succeeded;
 }
 
-int main(int argc, char **argv)
+int take_orders(void)
 {
 	static char line[1 << 16];
 
-	if (argc > 1)
-		return !perform_and_reply(argv + 1);
 	while (fgets(line, sizeof(line), stdin)) {
 		char *words[MAX_WORDS + 1] = { 0 }, *rest = line;
 
@@ -102,4 +100,9 @@ int main(int argc, char **argv)
 		perform_and_reply(words);
 	}
 	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	return argc > 1 ? !perform_and_reply(argv + 1) : take_orders();
 }

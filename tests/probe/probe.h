@@ -20,6 +20,7 @@ extern const struct action dns_actions[];
 extern const struct action greeting_actions[];
 extern const struct action other_actions[];
 extern const struct action machine_actions[];
+extern const struct action borrowing_actions[];
 extern const struct action witness_actions[];
 extern const struct action load_actions[];
 extern const struct action thread_actions[];
@@ -30,6 +31,10 @@ extern const struct action ring_actions[];
 int ring_start(char **args);
 
 int perform(char **words);
+/* Performs each line of input. */
+int take_orders(void);
+/* Answers for a child, by its status. */
+int describe_ending(int status);
 /* Replaces the "ok" that answers a success. */
 __attribute__((format(printf, 1, 2))) int answer(const char *format, ...);
 

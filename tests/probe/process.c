@@ -10,7 +10,7 @@
 
 #include "probe.h"
 
-static int describe_ending(int status)
+int describe_ending(int status)
 {
 	if (WIFSIGNALED(status))
 		return answer("SIG%s", sigabbrev_np(WTERMSIG(status)));

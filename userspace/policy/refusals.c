@@ -54,6 +54,12 @@ const struct refusal_text refusals[REFUSAL_COUNT] = {
 	[REFUSAL_HELPER] = { "reins:kernel-helpers",
 			     "The kernel would start that program outside the rules. Ask the user to set it.",
 			     "set a release agent" },
+	[REFUSAL_BORROW] = { "reins:tool",
+			     "That process has rights of its own, which cannot be borrowed. Use the tool through its arguments.",
+			     "trace or read the tool's process" },
+	[REFUSAL_CORE] = { "reins:tool",
+			   "A core file would show what only this tool may read. Debug it outside the run.",
+			   "dump a tool's core" },
 };
 
 const char *const remarks[REMARK_COUNT] = {
@@ -62,5 +68,24 @@ const char *const remarks[REMARK_COUNT] = {
 	[REMARK_CANNOT_WAIT] =
 		"This needs approval, but cannot wait for it, as with io_uring or a packet. Use an ordinary call or a new connection.",
 	[REMARK_FLOOD] = "This needs approval, and too many calls of the run are waiting already.",
-	[REMARK_WITHHELD] = "this process has not earned it.",
+	[REMARK_WITHHELD] =
+		"the socket's program had not earned it. A new connection will say why.",
+	[REMARK_UNSEEN] = "the program started before the rule was in force. Start it again.",
+	[REMARK_ALIAS] =
+		"the program was only called by that name. Run the real one, or have the rule name the file that the link leads to.",
+	[REMARK_WRITABLE] =
+		"the run could write the program's file. Run the installed one, or have the policy deny writing it.",
+	[REMARK_CHANGED] = "the program's file has changed since the run began. Start a new run.",
+	[REMARK_TRACED] =
+		"the program started under a tracer, a profiler or a seccomp listener. Start it directly.",
+	[REMARK_ENVIRONMENT] =
+		"the program started with a variable that loads code, such as LD_PRELOAD, NODE_OPTIONS, PYTHONPATH or BASH_ENV. Unset it.",
+	[REMARK_LIBRARY] =
+		"the program loaded a library that the run could write. Unset LD_LIBRARY_PATH, or have the policy deny writing the library.",
+	[REMARK_INTERPRETER] =
+		"the script's interpreter is a script too, or the run could write it. Use an installed interpreter, or have the policy deny writing it.",
+	[REMARK_SCRIPT_NAME] =
+		"the run could redirect the name of the script or its interpreter. Call it by its real path, without '..', outside any chroot or mount namespace.",
+	[REMARK_START_FILE] =
+		"before the script, its interpreter read a file that the run could write. Isolate it, as with python3 -I, or have the policy deny writing that file.",
 };
