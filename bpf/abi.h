@@ -63,6 +63,9 @@ enum refusal {
 	REFUSAL_HELPER,
 	REFUSAL_BORROW,
 	REFUSAL_CORE,
+	/* Not the guard's. */
+	REFUSAL_MARKS,
+	REFUSAL_WRITERS,
 	REFUSAL_COUNT,
 };
 

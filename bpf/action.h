@@ -67,8 +67,7 @@ struct arguments {
 /* See SUPPOSE_UNKNOWN. */
 struct survey {
 	struct decision decision;
-	u64 refusing, permitting;
-	u64 labels, carried;
+	struct notes notes;
 };
 
 /* What tools.h needs for the time of one action. */

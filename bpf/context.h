@@ -13,26 +13,28 @@ struct run_context {
 	u64 began;    /* nanoseconds since 1970 */
 	u64 has_root; /* some process of the run has been root */
 	u32 has_tallies;
-	u32 has_spent;	     /* some call was held after a limit had no room for it */
-	u64 view;	     /* a digest of the root folder and mount of its first action */
-	bool has_tools;	     /* some policy of the run has had `by` or `under` */
-	bool has_lost_track; /* the `tools` map had no room for one of its processes */
-	u8 padding[6];
+	u32 has_spent;		/* some call was held after a limit had no room for it */
+	u64 view;		/* a digest of the root folder and mount of its first action */
+	bool has_tools;		/* some policy of the run has had `by` or `under` */
+	bool has_lost_track;	/* the `tools` map had no room for one of its processes */
+	bool has_unseen_writer; /* it opened a file that could not be followed */
+	u8 padding[5];
 	u64 reserved[2];
 };
 _Static_assert(sizeof(struct run_context) == 80, "run_context is ABI");
 
 /* The one value of the `contexts` map, which the daemon has in its memory. */
 struct contexts {
-	u64 seed;     /* of the digests, so that no agent can make two actions share one */
-	u64 named;    /* the labels that the policies in force name, or that runs have */
-	u64 carried;  /* the labels that some policy has carried since they got their numbers */
-	u32 answerer; /* the daemon's pid while it takes questions. The kernel clears it at its exit
-		       */
+	u64 seed;    /* of the digests, so that no agent can make two actions share one */
+	u64 named;   /* the labels that the policies in force name, or that runs have */
+	u64 carried; /* the labels that some policy has carried since they got their numbers */
+	/* The daemon's pid while it takes questions. The kernel clears it when that exits. */
+	u32 answerer;
 	u32 padding;
-	u64 oldest_question; /* the daemon's: none before this seq lacks its answer; 0 if none does
-			      */
-	u64 reserved[3];
+	/* The daemon's: no question before this seq lacks its answer; 0 if none does. */
+	u64 oldest_question;
+	u64 marks; /* how many files have some */
+	u64 reserved[2];
 	struct run_context runs[MAX_RUNS]; /* by slot */
 };
 

@@ -6,6 +6,7 @@
 #include "exec.h"
 
 #include "ask.h"
+#include "marks.h"
 #include "place.h"
 #include "syscall.h"
 #include "tools.h"
@@ -341,6 +342,8 @@ int BPF_PROG(on_new_image, struct linux_binprm *exec)
 	arguments_read(action, exec->p, 0, !script);
 	program_judge(action, &action->file, address_of(exec->interp));
 	program_publish(action);
+	if (host_carries())
+		marks_receive(action, address_of(exec->file->f_inode));
 	if (action->arguments.failed && action->arguments.judged)
 		action_give_up(action, 1 << RIGHT_EXEC);
 	action_settle(action);

@@ -2,6 +2,7 @@
 /* Opening, making, changing and removing one file. */
 #include "ask.h"
 #include "guard.h"
+#include "marks.h"
 #include "place.h"
 #include "syscall.h"
 #include "tools.h"
@@ -55,6 +56,20 @@ static __always_inline bool is_disk(const struct inode *inode)
 	return !shared || shared->is_disk_major[(inode->i_rdev >> MINORBITS) % CHARACTER_MAJORS];
 }
 
+static __always_inline void carry_through(struct action *action, const struct file *file,
+					  u32 access)
+{
+	if (access != O_WRONLY)
+		marks_receive(action, address_of(file->f_inode));
+	if (!(file->f_mode & FMODE_WRITE))
+		return;
+	if (!action->is_sequel)
+		marks_check_room(action);
+	action_settle(action);
+	if (action_is_allowed(action))
+		marks_follow_writer(action, address_of(file));
+}
+
 SEC("lsm/file_open")
 int BPF_PROG(on_open, struct file *file)
 {
@@ -95,6 +110,8 @@ int BPF_PROG(on_open, struct file *file)
 	}
 	if (access != O_WRONLY)
 		place_judge(action, &action->file, RIGHT_READ);
+	if (host_carries())
+		carry_through(action, file, access);
 	return action_end(action);
 }
 
@@ -108,6 +125,8 @@ __noinline int judge_opening(struct action *action)
 		return 0;
 	syscall_describe(&syscall);
 	action->silent = syscall.call != CALL_MKNOD;
+	if (host_carries())
+		marks_check_room(action);
 	if (syscall.call == CALL_OPEN)
 		flags = syscall.second;
 	else if (syscall.call == CALL_OPENAT)

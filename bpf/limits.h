@@ -11,9 +11,13 @@ enum {
 	MAX_RULE_WORDS = 64,	   /* `args` patterns in one rule */
 	MAX_RULE_PORTS = 1024,	   /* port ranges in one rule */
 
-	MAX_LABELS = 64,	/* names in use on a host */
-	MAX_POLICY_LABELS = 32, /* over all layers of a run */
-	MAX_TOOLS = 64,		/* distinct values of `by` and `under`, in a run's life */
+	MAX_LABELS = 64,	   /* names in use on a host */
+	MAX_POLICY_LABELS = 32,	   /* over all layers of a run */
+	MAX_TOOLS = 64,		   /* distinct values of `by` and `under`, in a run's life */
+	MAX_MARKS = 250000,	   /* files with carried labels */
+	MAX_WRITTEN_FILES = 65536, /* that runs have open while some label is carried */
+	MAX_WRITERS = 64,	   /* of one such file */
+	MAX_NOTES = 32, /* rules with a condition or a label that cover a file which is moved */
 	MAX_LIMIT = 100000,
 	MAX_TALLIES = 4, /* rules with a limit that count one action */
 	MAX_HOLDS = 256, /* calls of one run that wait for an answer */

@@ -492,6 +492,11 @@ __noinline int rule_is_in_first_layer(tables_ref tables, u32 index)
 	return first && index < first->next_layer;
 }
 
+__noinline int rule_gain(tables_ref tables, struct situation *situation, u32 index)
+{
+	return situation_gain(situation, rule_at(tables, index), index);
+}
+
 __noinline int rule_key(tables_ref tables, u32 index)
 {
 	const struct table_rule *rule = index == NO_RULE ? NULL : rule_at(tables, index);

@@ -147,6 +147,8 @@ int words_feed(tables_ref tables, struct matcher *matcher, u32 state, const stru
 /* Judges one right on one name, and keeps the result in matcher->decision if it is stricter. */
 int judge(tables_ref tables, struct matcher *matcher, const struct position *target, u32 right);
 int rule_is_quiet(tables_ref tables, u32 index);
+/* As if the rule with this label had matched. */
+int rule_gain(tables_ref tables, struct situation *situation, u32 index);
 int rule_key(tables_ref tables, u32 index);
 int rule_is_in_first_layer(tables_ref tables, u32 index);
 /* Do two directories give the same verdicts to everything beneath them? */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Renames and hard links: a second name must not give a file more rights than its first. */
+#include "ask.h"
+#include "marks.h"
 #include "place.h"
 
 /* Keeps a refusal of the first name that the second would not have. */
@@ -18,54 +20,65 @@ __noinline int survey(struct action *action, const struct place *place, u32 righ
 		      struct survey *out)
 {
 	struct situation *situation;
-	u64 labels, by_rule, carried;
 
 	if (!action || !out)
 		return 0;
 	situation = &action->matcher.situation;
-	labels = situation->gain.labels;
-	by_rule = situation->gain.by_rule;
-	carried = situation->carried;
 	action->matcher.decision = decision_none();
 	situation->supposition = SUPPOSE_UNKNOWN;
-	situation->refusing = situation->permitting = situation->gain.labels = 0;
+	situation->notes.count = situation->notes.kinds = 0;
 	place_judge(action, place, right);
-	*out = (struct survey){ action->matcher.decision, situation->refusing,
-				situation->permitting, situation->gain.labels, situation->carried };
 	situation->supposition = SUPPOSE_NOTHING;
-	situation->gain.labels = labels;
-	situation->gain.by_rule = by_rule;
-	situation->carried = carried;
+	out->decision = action->matcher.decision;
+	out->notes = situation->notes;
 	return 0;
 }
 
+__noinline int notes_have(const struct notes *notes, u32 rule)
+{
+	for (u32 i = 0; notes && i < MAX_NOTES && i < *(const volatile u32 *)&notes->count; i++)
+		if (notes->list[i].rule == rule)
+			return true;
+	return false;
+}
+
+/* The first rule of a kind that is among one name's notes, and not among the other's. */
+__noinline int first_missing(const struct notes *one, const struct notes *other, u32 kind)
+{
+	for (u32 i = 0; one && i < MAX_NOTES && i < *(const volatile u32 *)&one->count; i++)
+		if (one->list[i].kinds & kind && !notes_have(other, one->list[i].rule))
+			return one->list[i].rule;
+	return NO_RULE;
+}
+
 /* A rule with conditions that holds the file back, or would set it free, under one name only. */
-static __always_inline void keep_if_conditional(struct action *action, const struct survey *before,
+static __always_inline void keep_if_conditional(struct decision *kept, const struct survey *before,
 						const struct survey *after)
 {
-	u64 shed = after->decision.verdict < VERDICT_DENY ? before->refusing & ~after->refusing : 0;
-	const u16 *noted = action->matcher.situation.noted;
+	u16 rule = after->decision.verdict < VERDICT_DENY
+			   ? first_missing(&before->notes, &after->notes, NOTE_REFUSES)
+			   : NO_RULE;
 
-	if (!shed && before->decision.verdict | before->refusing)
-		shed = after->permitting & ~before->permitting;
-	if (!shed || action->kept.verdict >= VERDICT_DENY)
-		return;
-	action->kept.verdict = VERDICT_DENY;
-	action->kept.rule =
-		before->decision.verdict && !(shed & before->refusing)
-			? before->decision.rule
-			: noted[__builtin_ctzll(shed & before->refusing ?: before->refusing) % 64];
+	if (rule == NO_RULE &&
+	    first_missing(&after->notes, &before->notes, NOTE_PERMITS) != NO_RULE)
+		rule = before->decision.verdict ? before->decision.rule
+						: first_missing(&before->notes, NULL, NOTE_REFUSES);
+	if (rule != NO_RULE && kept->verdict < VERDICT_DENY) {
+		kept->verdict = VERDICT_DENY;
+		kept->rule = rule;
+	}
 }
 
 /* To move a file out of the reach of a label's rule sets that label, as a copy would. */
-static __always_inline void keep_labels(struct situation *situation, const struct survey *before,
-					const struct survey *after)
+__noinline int keep_labels(struct action *action, const struct notes *before,
+			   const struct notes *after)
 {
-	u64 shed = before->labels & ~after->labels;
-
-	situation->gain.labels |= shed;
-	situation->gain.by_rule |= shed;
-	situation->carried |= shed & before->carried;
+	if (!action || !before)
+		return 0;
+	for (u32 i = 0; i < MAX_NOTES && i < *(const volatile u32 *)&before->count; i++)
+		if (before->list[i].kinds & NOTE_LABELS && !notes_have(after, before->list[i].rule))
+			rule_gain(action->tables, &action->matcher.situation, before->list[i].rule);
+	return 0;
 }
 
 __noinline int judge_gain(struct action *action, const struct place *from, const struct place *to,
@@ -81,19 +94,23 @@ __noinline int judge_gain(struct action *action, const struct place *from, const
 	kept = &action->kept;
 	*kept = action->matcher.decision;
 	survey(action, from, right, before);
-	if (before->decision.verdict | before->decision.would | before->refusing | before->labels) {
-		survey(action, to, right, after);
-		keep_if_shed(&kept->verdict, &kept->rule, before->decision.verdict,
-			     before->decision.rule, after->decision.verdict);
-		keep_if_shed(&kept->would, &kept->would_rule, before->decision.would,
-			     before->decision.would_rule, after->decision.would);
-		keep_if_conditional(action, before, after);
-		keep_labels(&action->matcher.situation, before, after);
-		if (before->decision.verdict == VERDICT_ASK &&
-		    after->decision.verdict == VERDICT_ALLOW)
-			decision_note_asking(kept, before->decision.asking_layer);
+	if (!(before->decision.verdict | before->decision.would |
+	      (before->notes.kinds & (NOTE_REFUSES | NOTE_LABELS)))) {
+		action->matcher.decision = *kept;
+		return 0;
 	}
+	survey(action, to, right, after);
+	keep_if_shed(&kept->verdict, &kept->rule, before->decision.verdict, before->decision.rule,
+		     after->decision.verdict);
+	keep_if_shed(&kept->would, &kept->would_rule, before->decision.would,
+		     before->decision.would_rule, after->decision.would);
+	keep_if_conditional(kept, before, after);
+	keep_labels(action, &before->notes, &after->notes);
+	if (before->decision.verdict == VERDICT_ASK && after->decision.verdict == VERDICT_ALLOW)
+		decision_note_asking(kept, before->decision.asking_layer);
 	action->matcher.decision = *kept;
+	if (before->notes.count > MAX_NOTES || after->notes.count > MAX_NOTES)
+		action_give_up(action, 1U << right);
 	return 0;
 }
 
@@ -156,6 +173,21 @@ static __always_inline void blame_guard(struct action *action)
 		*decision = action->kept;
 }
 
+/* With no second file, `other` is the first again. */
+static __always_inline int end_move(struct action *action, const struct dentry *moved,
+				    const struct dentry *other)
+{
+	if (!host_carries())
+		return action_end(action);
+	marks_check_room(action);
+	action_settle(action);
+	if (action_is_allowed(action)) {
+		marks_follow_move(action, address_of(moved->d_inode));
+		marks_follow_move(action, address_of(other->d_inode));
+	}
+	return action_end(action);
+}
+
 SEC("lsm/path_rename")
 int BPF_PROG(on_rename, const struct path *from_directory, struct dentry *from,
 	     const struct path *to_directory, struct dentry *to, unsigned int flags)
@@ -186,7 +218,7 @@ int BPF_PROG(on_rename, const struct path *from_directory, struct dentry *from,
 	}
 	if (action->record.refusal == REFUSAL_DIRECTORY_MOVE)
 		blame_guard(action);
-	return action_end(action);
+	return end_move(action, from, flags & RENAME_EXCHANGE ? to : from);
 }
 
 SEC("lsm/path_link")
@@ -206,5 +238,5 @@ int BPF_PROG(on_link, struct dentry *from, const struct path *to_directory, stru
 	place_judge(action, &action->other, RIGHT_WRITE);
 	if (type != S_IFDIR)
 		judge_passage(action, &action->file, &action->other, type);
-	return action_end(action);
+	return end_move(action, from, from);
 }

@@ -11,16 +11,17 @@ static inline bool tools_fit(const struct tools *tools, const struct table_rule 
 	return !((bit_of(rule->by) & ~tools->by) | (bit_of(rule->under) & ~tools->under));
 }
 
-static inline void note_conditional(struct situation *situation, const struct table_rule *rule,
-				    u32 index)
+static inline void take_note(struct notes *notes, const struct table_rule *rule, u32 index)
 {
-	if (rule->audit)
+	u16 kinds = (rule->verdict != VERDICT_ALLOW ? NOTE_REFUSES : 0) |
+		    (rule->verdict < VERDICT_DENY ? NOTE_PERMITS : 0);
+
+	if (rule->label)
+		kinds = NOTE_LABELS;
+	else if (rule->audit)
 		return;
-	situation->noted[index % 64] = (u16)index;
-	if (rule->verdict != VERDICT_ALLOW)
-		situation->refusing |= 1ULL << index % 64;
-	if (rule->verdict < VERDICT_DENY)
-		situation->permitting |= 1ULL << index % 64;
+	notes->list[notes->count++ % MAX_NOTES] = (struct note){ (u16)index, kinds };
+	notes->kinds |= kinds;
 }
 
 __noinline int situation_fits(struct situation *situation, const struct table_rule *rule, u32 index,
@@ -31,9 +32,8 @@ __noinline int situation_fits(struct situation *situation, const struct table_ru
 	if (situation->supposition == SUPPOSE_MILDEST)
 		return rule->verdict < VERDICT_DENY;
 	if (situation->supposition == SUPPOSE_UNKNOWN) {
-		if (!rule->label)
-			note_conditional(situation, rule, index);
-		return rule->label != 0;
+		take_note(&situation->notes, rule, index);
+		return false;
 	}
 	if (rule->when & ~situation->labels || rule->unless & situation->labels)
 		return false;
@@ -55,6 +55,10 @@ __noinline int situation_gain(struct situation *situation, const struct table_ru
 
 	if (!situation || !rule || situation->supposition == SUPPOSE_MILDEST)
 		return 0;
+	if (situation->supposition == SUPPOSE_UNKNOWN) {
+		take_note(&situation->notes, rule, index);
+		return 0;
+	}
 	label = bit_of(rule->label);
 	if (!(situation->gain.by_rule & label))
 		situation->gain.rules[(rule->label - 1U) % MAX_LABELS] = (u16)index;

@@ -16,7 +16,7 @@ enum supposition {
 	SUPPOSE_COUNTED, /* every limit has room, and counts nothing */
 	SUPPOSE_SPENT,	 /* no limit has room */
 	SUPPOSE_MILDEST, /* conditions hold for `allow` and `ask`, and for no refusal */
-	SUPPOSE_UNKNOWN, /* conditional rules decide nothing, and are only noted */
+	SUPPOSE_UNKNOWN, /* rules with a condition or a label are only noted */
 };
 
 /* One count against a limit. */
@@ -30,6 +30,23 @@ struct tallies {
 	u32 count;
 	u32 spent_key; /* of a rule that had no room, or 0 */
 	struct tally_turn taken[MAX_TALLIES];
+};
+
+enum note_kind {
+	NOTE_REFUSES = 1 << 0,
+	NOTE_PERMITS = 1 << 1,
+	NOTE_LABELS = 1 << 2,
+};
+
+struct note {
+	u16 rule;
+	u16 kinds;
+};
+
+struct notes {
+	u32 count; /* more than MAX_NOTES if some did not fit */
+	u32 kinds; /* of them all */
+	struct note list[MAX_NOTES];
 };
 
 /* It lasts for a whole action, over all the questions that are put to the matcher. */
@@ -47,9 +64,7 @@ struct situation {
 	u64 carried;  /* those of gain.labels that the run then carries */
 	struct gain gain;
 	struct tallies tallies;
-	/* With SUPPOSE_UNKNOWN: the conditional rules, each under its index modulo 64. */
-	u64 refusing, permitting;
-	u16 noted[64];
+	struct notes notes; /* with SUPPOSE_UNKNOWN */
 };
 
 static inline void situation_reset(struct situation *situation, u64 labels)

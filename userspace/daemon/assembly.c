@@ -336,7 +336,7 @@ static int list_conditions(const struct assembly *assembly, LivePolicy *policy)
 	const struct run *run = run_find(assembly->run->id);
 	int err;
 
-	if (run && run->policy) {
+	if (run && run->policy && policy->n_layers) {
 		policy->layers[0]->earlier_tools = run->policy->live->tools;
 		policy->layers[0]->n_earlier_tools = run->policy->live->n_tools;
 	}

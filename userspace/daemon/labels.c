@@ -90,6 +90,8 @@ int labels_number(const LivePolicy *policy, struct tables *tables)
 	u8 numbers[MAX_POLICY_LABELS] = { 0 };
 	int err = check_room(policy, MAX_LABELS);
 
+	if (!err && policy->carried)
+		err = programs_start_carrying(reinsd.kernel.shared->build);
 	if (err < 0 || !policy->n_labels)
 		return err;
 	for (size_t i = 0; i < policy->n_labels && i < MAX_POLICY_LABELS; i++) {

@@ -18,6 +18,7 @@
 #include "reins.skel.h"
 
 #define BPF_FILESYSTEM "/sys/fs/bpf"
+#define CARRY_PREFIX "carry_"
 
 DEFINE_CLEANUP(struct bpf_link *, bpf_link__destroy)
 DEFINE_CLEANUP(struct reins_bpf *, reins_bpf__destroy)
@@ -150,8 +151,8 @@ static int pin_program(struct bpf_program *program, const char *directory)
 	_cleanup_(freep) char *path = xasprintf("%s/%s", directory, name);
 	_cleanup_(bpf_link__destroyp) struct bpf_link *link = NULL;
 
-	/* These are not hooks: the daemon calls them. */
-	if (bpf_program__type(program) == BPF_PROG_TYPE_SYSCALL)
+	/* The daemon calls the first kind, and attaches the second when it is needed. */
+	if (bpf_program__type(program) == BPF_PROG_TYPE_SYSCALL || starts_with(name, CARRY_PREFIX))
 		return bpf_program__pin(program, path) < 0 ? fail_errno("cannot pin %s", path) : 0;
 	link = starts_with(bpf_program__section_name(program), "cgroup")
 		       ? attach_to_root(program)
@@ -184,6 +185,51 @@ static int load_and_attach(u64 build, const char *directory, const char *log_pat
 	bpf_object__for_each_program(program,
 				     skeleton->obj) if (!err && bpf_program__autoload(program))
 		err = pin_program(program, directory);
+	return err;
+}
+
+static int attach_pinned(const char *directory, const char *name)
+{
+	_cleanup_(freep) char *path = xasprintf("%s/link_%s", directory, name);
+	_cleanup_(closep) int program = -1, link = -1;
+	int err;
+
+	if (access(path, F_OK) == 0)
+		return 0;
+	err = open_pin(directory, name, &program);
+	if (err < 0)
+		return err;
+	link = bpf_raw_tracepoint_open(NULL, program);
+	if (link < 0 || bpf_obj_pin(link, path) < 0)
+		return fail_errno("cannot attach the program %s", name);
+	return 0;
+}
+
+int programs_start_carrying(u64 build)
+{
+	_cleanup_(freep) char *directory = build_dir(build);
+	_cleanup_(freep) char *pattern = xasprintf("%s/" CARRY_PREFIX "*", directory);
+	glob_t found;
+	int err = 0;
+
+	if (glob(pattern, 0, NULL, &found) != 0)
+		return fail(-ENOENT, "the programs in %s are gone; restart reinsd", directory);
+	for (size_t i = 0; i < found.gl_pathc && !err; i++)
+		err = attach_pinned(directory, strrchr(found.gl_pathv[i], '/') + 1);
+	globfree(&found);
+	return err;
+}
+
+static int go_on_carrying(u64 build)
+{
+	struct contexts *contexts;
+	int err = map_pin("contexts_map", sizeof(*contexts), (void **)&contexts);
+
+	if (err < 0)
+		return err;
+	if (contexts->carried)
+		err = programs_start_carrying(build);
+	munmap(contexts, sizeof(*contexts));
 	return err;
 }
 
@@ -228,6 +274,8 @@ int programs_install(const char *log_path)
 	err = load_and_attach(build, directory, log_path);
 	fclosep(&load_log);
 	load_log = NULL;
+	if (!err)
+		err = go_on_carrying(build);
 	if (!err && !shared)
 		err = map_shared(&shared);
 	if (err < 0) {

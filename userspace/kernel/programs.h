@@ -11,6 +11,9 @@
  */
 int programs_install(const char *log_path);
 
+/* Attaches what only `carry` needs, if that has not been done. It stays until reboot. */
+int programs_start_carrying(u64 build);
+
 /* Descriptors of what is pinned. */
 struct kernel {
 	struct shared *shared;

@@ -60,6 +60,12 @@ const struct refusal_text refusals[REFUSAL_COUNT] = {
 	[REFUSAL_CORE] = { "reins:tool",
 			   "A core file would show what only this tool may read. Debug it outside the run.",
 			   "dump a tool's core" },
+	[REFUSAL_MARKS] = { "reins:carry",
+			    "This run's labels pass to the files that it writes, and no more files can be marked. Delete some that it wrote, or ask the user to release the label.",
+			    NULL },
+	[REFUSAL_WRITERS] = { "reins:carry",
+			      "Too many files were open for writing to pass labels to them all. Close some, or ask the user to start a new run.",
+			      NULL },
 };
 
 const char *const remarks[REMARK_COUNT] = {

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* Labels that are carried through files. Hooks call these only if host_carries(). */
+#pragma once
+
+#include "action.h"
+
+/* The action reads this inode, and so brings the run its labels. */
+int marks_receive(struct action *action, u64 inode);
+/* Refuses writing a file that could not be marked. */
+int marks_check_room(struct action *action);
+/* For an allowed open for writing, which this can still refuse. */
+int marks_follow_writer(struct action *action, u64 file);
+/* For an allowed rename or link, which may take a file to where another run can read it. */
+int marks_follow_move(struct action *action, u64 inode);
+
+static __always_inline bool host_carries(void)
+{
+	const struct contexts *contexts = all_contexts();
+
+	return contexts && contexts->carried;
+}

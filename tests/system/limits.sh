@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# Rules with a limit.
+
+EXCESS='{name: excess, deny: [read, write], path: ./counted}'
+
+test_a_rule_matches_so_often_and_then_the_next_decides() {
+	put counted/{a,b,c} other
+	policy '{name: some, allow: delete, path: ./counted, limit: 2/hour}' "$EXCESS"
+	start_agent
+	allowed unlink counted/a
+	allowed unlink other
+	allowed unlink counted/b
+	refused EACCES unlink counted/c
+	reins reload "$RUN"
+	refused EACCES unlink counted/c
+	# Each run has a count of its own.
+	exits 0 governed -- probe unlink counted/c
+}
+
+test_one_call_counts_once() {
+	put counted/old
+	printf '#!/bin/sh\n' >script
+	chmod +x script
+	policy '{allow: [read, write], path: ./counted, limit: 3/hour}' "$EXCESS" \
+		'{allow: exec, program: probe}' '{allow: exec, limit: 2/day}' '{deny: exec}'
+	start_agent
+	answers ok create counted/new
+	answers ok overwrite counted/old
+	answers ok update counted/old
+	refused EACCES read counted/old
+	answers ok exec ./script
+	answers ok exec /usr/bin/true
+	refused EACCES exec /usr/bin/true
+}
+
+test_a_call_that_another_layer_denies_is_not_counted() {
+	put counted/{open,closed}
+	policy '{allow: read, path: ./counted, limit: 1/hour}' "$EXCESS"
+	add_layer '{name: closed, deny: read, path: ./counted/closed}'
+	start_agent
+	denied closed read counted/closed
+	denied closed read counted/closed
+	allowed read counted/open
+	refused EACCES read counted/open
+}
+
+is_let_through() {
+	ask read counted/file
+	[[ $REPLY == ok ]]
+}
+
+test_the_window_slides() {
+	local times
+	put counted/file
+	policy '{allow: read, path: ./counted, limit: 1/second}' "$EXCESS"
+	start_agent
+	for _ in 1 2 3; do eventually is_let_through; done
+	stop_agent
+	load_events "$RUN" --path ./counted --verdict allow
+	recorded_times 3 op=read
+	mapfile -t times < <(sed -E 's/.*"time":"([^"]*)".*/\1/' "$LOGS/events" | date -f - +%s%3N)
+	# An event's time is taken a little after its count.
+	((times[1] - times[0] > 900 && times[2] - times[1] > 900)) || fail "too close: ${times[*]}"
+}
+
+test_racing_processes_get_exactly_the_limit() {
+	put counted/file
+	policy '{allow: read, path: ./counted, limit: 1000/hour}' "$EXCESS"
+	exits 0 governed -- probe flood counted/file 4 1001
+	same "$OUT" '4 failed'
+	logged_times 1000 job --path ./counted --verdict allow
+}
