@@ -132,6 +132,8 @@ struct tool_search {
 int tools_find(tables_ref tables, struct tool_search *search, const struct path_text *name);
 /* Adds the rules that would match if a file stood where this directory does. */
 int position_as_file(tables_ref tables, struct position *position);
+/* The LABEL_CLASS of what lies beneath a directory. */
+int position_class(tables_ref tables, const struct position *directory);
 /* The name has no NUL before its end. */
 int position_of_abstract(tables_ref tables, struct position *position, const struct chunk *name);
 /* Adds a list of candidates, or nothing for 0. */

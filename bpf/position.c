@@ -1,0 +1,339 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+/* The matcher's first half: running the automata over names and arguments. */
+#include "portable.h"
+
+enum {
+	/* A short inner loop is quick to run, and the outer one is verified only once. */
+	SCAN_BLOCK = 16,
+};
+
+static inline const u32 *state_cells(tables_ref tables, u32 state)
+{
+	return state ? table_at(tables, state, LABEL_COUNT * sizeof(u32)) : NULL;
+}
+
+static inline u32 state_info(tables_ref tables, u32 state, enum cell_label label)
+{
+	const u32 *cells = state_cells(tables, state);
+
+	return cells && cell_label(cells[label]) == label ? cell_value(cells[label]) : 0;
+}
+
+static inline u32 state_after(tables_ref tables, u32 state, u8 byte)
+{
+	const u32 *cells = state_cells(tables, state);
+
+	if (!cells)
+		return 0;
+	return cell_value(cells[cell_label(cells[byte]) == byte ? byte : LABEL_OTHERWISE]);
+}
+
+struct scan {
+	u32 state;
+	u32 length;
+};
+
+struct scan_loop {
+	tables_ref tables;
+	u32 stop;
+	struct scan *scan;
+	const struct chunk *text;
+};
+
+/* Runs over one block of a chunk, up to a NUL or `stop`. */
+static long scan_block(u32 block, struct scan_loop *loop)
+{
+	const char *bytes = loop->text->bytes + (block * SCAN_BLOCK & (CHUNK_SIZE - SCAN_BLOCK));
+	u32 state = loop->scan->state, page_number = LIST_END, stop = loop->stop;
+	const u32 *page = NULL;
+	unsigned i;
+
+	for (i = 0; i < SCAN_BLOCK; i++) {
+		u8 byte = (u8)bytes[i];
+		u64 index = state % PAGE_WORDS;
+		u32 cell;
+
+		if (!byte || byte == stop)
+			break;
+		if (!state)
+			continue;
+		if (state / PAGE_WORDS != page_number) {
+			page_number = state / PAGE_WORDS;
+			page = table_page(loop->tables, page_number);
+		}
+		barrier_var(index);
+		if (!page || index > PAGE_WORDS - LABEL_COUNT)
+			return LOOP_STOP;
+		cell = page[index + byte];
+		state = cell_value(cell_label(cell) == byte ? cell : page[index]);
+	}
+	loop->scan->state = state;
+	loop->scan->length += i;
+	return i < SCAN_BLOCK ? LOOP_STOP : LOOP_CONTINUE;
+}
+
+VERIFIED_ONCE int scan_chunk(tables_ref tables, struct scan *scan, const struct chunk *text,
+			     u32 stop)
+{
+	struct scan_loop loop = { .tables = tables, .stop = stop, .scan = scan, .text = text };
+
+	if (scan && text)
+		repeat(CHUNK_SIZE / SCAN_BLOCK, scan_block, &loop);
+	return 0;
+}
+
+__noinline int position_add(struct position *position, u32 list)
+{
+	u64 count;
+
+	if (!position || !list)
+		return 0;
+	for (unsigned i = 0; i < MAX_COVERS && i < *(volatile u16 *)&position->count; i++)
+		if (position->lists[i] == list)
+			return 0;
+	count = position->count;
+	barrier_var(count);
+	if (count >= MAX_COVERS) {
+		position->overflowed = true;
+		return 0;
+	}
+	position->lists[count] = list;
+	position->count++;
+	return 0;
+}
+
+static __always_inline int position_at(tables_ref tables, struct position *position, u32 start)
+{
+	*position = (struct position){ .state = start };
+	return position_add(position, state_info(tables, start, LABEL_DIRECTORY));
+}
+
+__noinline int position_at_root(tables_ref tables, struct position *position)
+{
+	const struct tables_header *header = table_header(tables);
+
+	if (!position)
+		return 0;
+	position_at(tables, position, header ? header->path_start : 0);
+	position->overflowed = !header;
+	return 0;
+}
+
+__noinline int position_enter(tables_ref tables, struct position *position,
+			      const struct chunk *name, bool is_directory)
+{
+	struct scan scan;
+	u32 list;
+
+	if (!position || !name)
+		return 0;
+	scan = (struct scan){ .state = state_after(tables, position->state, '/') };
+	scan_chunk(tables, &scan, name, '/');
+	position->state = scan.state;
+	if (scan.length > MAX_NAME) {
+		position->overflowed = true;
+		return (int)scan.length;
+	}
+	if (is_directory || name->bytes[scan.length & MAX_NAME] == '/')
+		list = state_info(tables, scan.state, LABEL_DIRECTORY);
+	else
+		list = state_info(tables, scan.state, LABEL_FINAL);
+	if (list)
+		position_add(position, list);
+	return (int)scan.length;
+}
+
+struct descent {
+	tables_ref tables;
+	u32 offset;
+	bool is_directory;
+	struct position *position;
+	const struct path_text *text;
+};
+
+static long descend_step(u32 turn, struct descent *descent)
+{
+	u64 offset = descent->offset;
+	const char *rest;
+
+	(void)turn;
+	barrier_var(offset);
+	if (offset > MAX_PATH) {
+		descent->position->overflowed = true;
+		return LOOP_STOP;
+	}
+	rest = descent->text->bytes + offset;
+	if (!*rest)
+		return LOOP_STOP;
+	if (*rest == '/')
+		descent->offset++;
+	else
+		descent->offset +=
+			position_enter(descent->tables, descent->position,
+				       (const struct chunk *)rest, descent->is_directory);
+	return LOOP_CONTINUE;
+}
+
+__noinline int position_descend(tables_ref tables, struct position *position,
+				const struct path_text *text, u32 offset, bool is_directory)
+{
+	struct descent descent = { tables, offset, is_directory, position, text };
+
+	if (position && text)
+		repeat(MAX_PATH + 2, descend_step, &descent);
+	return 0;
+}
+
+/* An unknown folder stands in for the start of a relative name. */
+static __always_inline int descend_by_call(tables_ref tables, struct position *position,
+					   const struct path_text *name)
+{
+	if (name->bytes[0] != '/')
+		position->state =
+			state_after(tables, state_after(tables, position->state, '/'), 0xff);
+	return position_descend(tables, position, name, 0, false);
+}
+
+__noinline int position_of_call(tables_ref tables, struct position *position,
+				const struct path_text *name)
+{
+	if (!position || !name)
+		return 0;
+	position_at_root(tables, position);
+	return descend_by_call(tables, position, name);
+}
+
+struct tools_loop {
+	tables_ref tables;
+	u32 list;
+	struct tool_search *search;
+};
+
+static long mark_tool(u32 turn, struct tools_loop *loop)
+{
+	u32 tool = table_word(loop->tables, loop->list + turn);
+
+	if (tool == LIST_END)
+		return LOOP_STOP;
+	loop->search->found |= 1ULL << tool % MAX_TOOLS;
+	return LOOP_CONTINUE;
+}
+
+VERIFIED_ONCE int tools_mark(tables_ref tables, struct tool_search *search, u32 list)
+{
+	struct tools_loop loop = { tables, list, search };
+
+	if (search)
+		repeat(MAX_TOOLS, mark_tool, &loop);
+	return 0;
+}
+
+__noinline int tools_find(tables_ref tables, struct tool_search *search,
+			  const struct path_text *name)
+{
+	const struct tables_header *header = table_header(tables);
+
+	if (!search || !name || !header)
+		return 0;
+	position_at(tables, &search->position, header->tool_start);
+	descend_by_call(tables, &search->position, name);
+	for (unsigned i = 0; i < MAX_COVERS && i < *(volatile u16 *)&search->position.count; i++)
+		tools_mark(tables, search, search->position.lists[i]);
+	return 0;
+}
+
+__noinline int position_as_file(tables_ref tables, struct position *position)
+{
+	return position ? position_add(position, state_info(tables, position->state, LABEL_FINAL))
+			: 0;
+}
+
+static inline int position_of_word(tables_ref tables, struct position *position, u32 start,
+				   const struct chunk *word)
+{
+	struct scan scan = { .state = start };
+
+	if (!position || !word)
+		return 0;
+	*position = (struct position){ 0 };
+	scan_chunk(tables, &scan, word, 0);
+	return position_add(position, state_info(tables, scan.state, LABEL_FINAL));
+}
+
+__noinline int position_of_abstract(tables_ref tables, struct position *position,
+				    const struct chunk *name)
+{
+	const struct tables_header *header = table_header(tables);
+
+	return header ? position_of_word(tables, position, header->abstract_start, name)
+		      : position_at_root(tables, position);
+}
+
+__noinline int position_of_address(tables_ref tables, struct position *position,
+				   const struct chunk *spelling)
+{
+	const struct tables_header *header = table_header(tables);
+
+	return header ? position_of_word(tables, position, header->address_start, spelling)
+		      : position_at_root(tables, position);
+}
+
+struct words_loop {
+	tables_ref tables;
+	u32 list;
+	struct matcher *matcher;
+};
+
+static long forget_words(u32 turn, struct words_loop *loop)
+{
+	loop->matcher->words[turn % (MAX_WORD_PATTERNS / 64)] = 0;
+	return LOOP_CONTINUE;
+}
+
+__noinline int words_begin(tables_ref tables, struct matcher *matcher)
+{
+	const struct tables_header *header = table_header(tables);
+	struct words_loop loop = { .tables = tables, .matcher = matcher };
+
+	if (!matcher || !header)
+		return 0;
+	repeat((header->word_count + 63) / 64, forget_words, &loop);
+	matcher->has_words = true;
+	return (int)header->word_start;
+}
+
+static long mark_word(u32 turn, struct words_loop *loop)
+{
+	u32 word = table_word(loop->tables, loop->list + turn);
+
+	if (word == LIST_END)
+		return LOOP_STOP;
+	loop->matcher->words[word % MAX_WORD_PATTERNS / 64] |= 1ULL << word % 64;
+	return LOOP_CONTINUE;
+}
+
+__noinline int words_feed(tables_ref tables, struct matcher *matcher, u32 state,
+			  const struct chunk *text)
+{
+	struct words_loop loop = { .tables = tables, .matcher = matcher };
+	const struct tables_header *header = table_header(tables);
+	struct scan scan;
+
+	if (!matcher || !text || !header)
+		return 0;
+	scan = (struct scan){ .state = state };
+	scan_chunk(tables, &scan, text, 0);
+	if (scan.length == CHUNK_SIZE)
+		return (int)scan.state;
+	loop.list = state_info(tables, scan.state, LABEL_FINAL);
+	if (loop.list)
+		repeat(MAX_WORD_PATTERNS, mark_word, &loop);
+	return (int)header->word_start;
+}
+
+__noinline int position_class(tables_ref tables, const struct position *directory)
+{
+	return directory ? (int)state_info(tables, state_after(tables, directory->state, '/'),
+					   LABEL_CLASS)
+			 : 0;
+}
