@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2016 # an inner shell expands these
 # A cgroup that someone else made becomes a run, and stays theirs.
+# shellcheck source=tests/harness/tools.sh
+source "$TOP/tests/harness/tools.sh"
 
 TREE=/sys/fs/cgroup
 BOX=$TREE/boxes/box
@@ -162,4 +164,27 @@ test_a_started_run_cannot_be_detached() {
 	exits 2 reins detach "$RUN"
 	contains "$ERR" 'started, not attached'
 	run_is "$RUN" state=running attached=false
+}
+
+# attach_as_dev ACTION...: the agent does that with a program that goes on as dev, in bin/tool.
+attach_as_dev() {
+	install -D /scratch/bin/probe bin/tool
+	write_script drop '#!/bin/sh' 'exec setpriv --reuid dev --regid dev --clear-groups bin/tool serve'
+	lend_key 'by: tool'
+	start_boxed_agent
+	answers ok "$@" ./drop
+	attach --cgroup "$BOX"
+}
+
+test_an_attached_tool_is_granted_from_its_next_start() {
+	attach_as_dev become
+	misses_key 'started before the rule' read key
+	gets_key exec bin/tool read key
+	finish_with_causes
+}
+
+test_an_attached_run_with_a_root_ancestor_could_write_any_tool() {
+	attach_as_dev delegate
+	misses_key 'could write the program' exec bin/tool read key
+	finish_with_causes
 }
