@@ -37,7 +37,7 @@ $(STATIC_PROGRAMS):
 	@mkdir -p $(@D)
 	$(CC) $(C_OPTIONS) -O2 -static -o $@ $(filter %.c,$^) $(STATIC_OPTIONS)
 
-$(BUILD)/tests/harness/reloads: $(call objects,tests/harness/reloads.c $(CLI_SOURCES)) $(BUILD)/libreins.a
+$(call programs,tests/harness/*.c): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects,$(CLI_SOURCES)) $(BUILD)/libreins.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=main -o $@ $^ $(LDLIBS)
 
@@ -64,7 +64,7 @@ $(VARIANTS)/%/reinsd: $(VARIANTS)/%/programs.o $(call objects,$(DAEMON_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 system-tests: binaries $(TEST_TOOLS) $(VARIANTS)/upgrade/reinsd $(VARIANTS)/unverifiable/reinsd \
-	$(addprefix $(BUILD)/tests/,probe/probe probe/probe32 harness/reloads receiver/receiver)
+	$(addprefix $(BUILD)/tests/,probe/probe probe/probe32 harness/reloads harness/approvals receiver/receiver)
 
 test:
 	@scripts/need test

@@ -164,17 +164,15 @@ test_always_is_for_one_port_and_for_both_paths_of_a_rename() {
 }
 
 test_a_run_has_at_most_64_standing_approvals() {
-	local batch question
+	local batch ids
 	put {a,b}{1..32} last
 	policy '{ask: delete}'
 	start_agent
 	for batch in {a,b}; do
 		tell processes unlink "$batch"{1..32}
 		eventually questions_are 32
-		for question in "${QUESTIONS[@]}"; do
-			field "$question" id
-			reins approve "$VALUE" --always >/dev/null
-		done
+		ids=("${QUESTIONS[@]%%,*}")
+		"$BUILD/tests/harness/approvals" "${ids[@]#*:}" >/dev/null
 		hears 32
 	done
 	held unlink last
