@@ -100,10 +100,11 @@ int serve_answer(const struct call *call)
 	struct question *question;
 	int err = questions_update();
 
-	if (!err && strlen(request->because) > MAX_ANSWER_REASON)
-		err = fail(-E2BIG, "a reason has at most %d bytes", MAX_ANSWER_REASON);
-	if (!err)
-		err = find_question(call->peer.uid, request->question, &question);
+	if (err < 0)
+		return err;
+	if (strlen(request->because) > MAX_ANSWER_REASON)
+		return fail(-E2BIG, "a reason has at most %d bytes", MAX_ANSWER_REASON);
+	err = find_question(call->peer.uid, request->question, &question);
 	if (err < 0)
 		return err;
 	call->response->id = question->run->info->id;

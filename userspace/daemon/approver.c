@@ -61,12 +61,10 @@ static int become_owner(const struct session *session)
 	if (!user)
 		return fail(-ENOENT, "the user %u is not in the user database",
 			    session->run->info->owner);
+	/* Python would import what the run has put beside a script, or in the home folder. */
 	if (clearenv() || setenv("PATH", APPROVER_PATH, true) || setenv("LANG", "C.UTF-8", true) ||
 	    setenv("HOME", user->pw_dir, true) || setenv("USER", user->pw_name, true) ||
-	    /* Or Python would import what the run has put beside a script, or in the home folder.
-	     */
-	    setenv("PYTHONSAFEPATH", "1", true) ||
-	    setenv("PYTHONNOUSERSITE", "1", true))
+	    setenv("PYTHONSAFEPATH", "1", true) || setenv("PYTHONNOUSERSITE", "1", true))
 		return fail_errno("cannot set the environment");
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur > USUAL_DESCRIPTORS)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ USUAL_DESCRIPTORS, files.rlim_max });

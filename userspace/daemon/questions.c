@@ -165,7 +165,7 @@ static void add_chain(Question *details, const struct run *run, pid_t pid, unsig
 		return;
 	add_chain(details, run, task.parent, room - 1);
 	if (strlen(program) > MAX_CHAIN_PATH)
-		strcpy(program + MAX_CHAIN_PATH - strlen("..."), "...");
+		memcpy(program + MAX_CHAIN_PATH - strlen("..."), "...", sizeof("..."));
 	process.pid = (uint32_t)pid;
 	process.exe = program;
 	array_push(details->chain, details->n_chain, message_copy(&process));
