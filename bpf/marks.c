@@ -78,9 +78,12 @@ __noinline int mark(u64 identity, u64 labels, u32 run_slot)
 
 	if (!labels || !contexts || !run)
 		return 0;
-	if (bpf_map_update_elem(&marks_map, &identity, &labels, BPF_NOEXIST) == 0)
+	if (bpf_map_update_elem(&marks_map, &identity, &labels, BPF_NOEXIST) == 0) {
 		__sync_fetch_and_add(&contexts->marks, 1);
-	else if ((marked = bpf_map_lookup_elem(&marks_map, &identity)))
+		return 0;
+	}
+	marked = bpf_map_lookup_elem(&marks_map, &identity);
+	if (marked)
 		__sync_fetch_and_or(marked, labels);
 	else
 		__sync_fetch_and_add(&run->lost, 1);

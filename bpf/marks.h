@@ -4,14 +4,14 @@
 
 #include "action.h"
 
-/* The action reads this inode, and so brings the run its labels. */
-int marks_receive(struct action *action, u64 inode);
+/* The action reads the inode at this address, and so brings the run its labels. */
+int marks_receive(struct action *action, u64 address);
 /* Refuses writing a file that could not be marked. */
 int marks_check_room(struct action *action);
-/* For an allowed open for writing, which this can still refuse. */
-int marks_follow_writer(struct action *action, u64 file);
-/* For an allowed rename or link, which may take a file to where another run can read it. */
-int marks_follow_move(struct action *action, u64 inode);
+/* For a `struct file` that may be opened for writing, which this can still refuse. */
+int marks_follow_writer(struct action *action, u64 address);
+/* For an inode that may be renamed or linked, perhaps to where another run can read it. */
+int marks_follow_move(struct action *action, u64 address);
 
 static __always_inline bool host_carries(void)
 {

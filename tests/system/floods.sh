@@ -58,6 +58,25 @@ test_a_full_ring_weakens_no_verdict_and_its_losses_are_counted() {
 	check "$OUT" "lost=$LOST"
 }
 
+test_a_label_whose_event_is_lost_still_counts_and_is_shown() {
+	put_long_file
+	put private key plain
+	use_own_daemon
+	policy '{label: seen, after: read, path: ./private}' '{deny: read, path: ./key, when: seen}' \
+		'{deny: read, path: ./long}'
+	start_agent
+	suspend_daemon
+	answers ok alternate plain "$LONG" "$OPENS"
+	answers ok read private
+	answers EACCES read key
+	kill -CONT "$DAEMON"
+	stop_agent
+	load_events "$RUN" --op label
+	recorded_times 1 label=seen cause=
+	exits 0 reins report "$RUN"
+	contains "$OUT" seen
+}
+
 test_one_run_s_flood_costs_another_no_event() {
 	local flooder
 	put_long_file

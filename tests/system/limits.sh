@@ -70,3 +70,34 @@ test_racing_processes_get_exactly_the_limit() {
 	same "$OUT" '4 failed'
 	logged_times 1000 job --path ./counted --verdict allow
 }
+
+test_a_runaway_rm_waits_after_a_hundred_files() {
+	local left
+	mkdir tree
+	touch tree/{1..150}
+	policy '{allow: delete, limit: 100/minute}' '{name: runaway, ask: delete}'
+	start_agent
+	held exec /usr/bin/rm -rf tree
+	check "${QUESTIONS[0]}" op=delete rule=runaway exe=/usr/bin/rm
+	reins kill "$RUN"
+	wait "$AGENT_JOB" || true
+	AGENT_JOB=
+	left=(tree/*)
+	same "${#left[@]}" 50
+}
+
+is_past() {
+	((${EPOCHREALTIME/./} > $1))
+}
+
+test_a_rejection_stands_though_the_window_has_moved_on() {
+	put counted/file
+	policy '{allow: read, path: ./counted, limit: 1/second}' '{ask: read, path: ./counted}'
+	start_agent
+	held flood counted/file 1 1000
+	eventually is_past $((${EPOCHREALTIME/./} + 1100000))
+	reins reject "$ID"
+	hears '1 failed'
+	answers ok read counted/file
+	stop_agent
+}

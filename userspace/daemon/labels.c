@@ -24,6 +24,14 @@ static int number_of(const char *name)
 	return -1;
 }
 
+/* Empty for a name with no number. */
+static u64 set_of(const char *name)
+{
+	int number = number_of(name);
+
+	return number < 0 ? 0 : 1ULL << number;
+}
+
 static void set_name(unsigned number, const char *name)
 {
 	(void)snprintf(names[number], sizeof(names[number]), "%s", name);
@@ -59,11 +67,8 @@ u64 labels_named_by(const LivePolicy *policy)
 {
 	u64 labels = 0;
 
-	for (size_t i = 0; i < policy->n_labels; i++) {
-		int number = number_of(policy->labels[i]);
-
-		labels |= number < 0 ? 0 : 1ULL << number;
-	}
+	for (size_t i = 0; i < policy->n_labels; i++)
+		labels |= set_of(policy->labels[i]);
 	return labels;
 }
 
@@ -140,13 +145,30 @@ struct text labels_spell(u64 labels)
 	return buffer_text(&spelled);
 }
 
+void labels_note_untold(struct run *run)
+{
+	u64 untold = run_context_of(run)->labels;
+
+	for (size_t i = 0; i < run->info->n_labels; i++)
+		untold &= ~set_of(run->info->labels[i]->label);
+	for (; untold; untold &= untold - 1)
+		recorder_note(
+			run->info,
+			(struct event){
+				.op = REINS__V1__OP__OP_LABEL,
+				.label = text_of(label_name((unsigned)__builtin_ctzll(untold))),
+				.because = text_of(
+					"The action that set it is among the lost events.") });
+}
+
 int label_release(struct run *run, const char *name, uid_t by)
 {
 	struct run_context *context = run_context_of(run);
 	_cleanup_(freep) char *person = person_name(by);
-	int number = number_of(name), err;
+	u64 label = set_of(name);
+	int err;
 
-	if (number < 0 || !(context->labels >> number & 1))
+	if (!(context->labels & label))
 		return fail(-ENOENT,
 			    "the run %08x has no label '%.80s'; `reins ps` lists its labels",
 			    run->info->id, name);
@@ -154,8 +176,8 @@ int label_release(struct run *run, const char *name, uid_t by)
 	err = recorder_flush();
 	if (err < 0)
 		return err;
-	__atomic_fetch_and(&context->carried, ~(1ULL << number), __ATOMIC_SEQ_CST);
-	__atomic_fetch_and(&context->labels, ~(1ULL << number), __ATOMIC_SEQ_CST);
+	__atomic_fetch_and(&context->carried, ~label, __ATOMIC_SEQ_CST);
+	__atomic_fetch_and(&context->labels, ~label, __ATOMIC_SEQ_CST);
 	recorder_note(run->info, (struct event){ .op = REINS__V1__OP__OP_RELEASE,
 						 .label = text_of(name),
 						 .by = text_of(person) });

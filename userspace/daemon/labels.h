@@ -17,5 +17,7 @@ const char *label_name(unsigned number);
 /* Each name ends in a NUL. The text lasts until the next call. */
 struct text labels_spell(u64 labels);
 
+/* Records the labels that the run has, but whose own events were lost. */
+void labels_note_untold(struct run *run);
 /* Takes a label from the run, and records who did. */
 int label_release(struct run *run, const char *name, uid_t by);

@@ -303,8 +303,9 @@ int run_swap_policy(struct run *run, struct build *build)
 	struct policy *policy;
 	int err = check_tools(run, build->message->policy);
 
-	if (!err)
-		err = policy_acquire(build, &policy);
+	if (err < 0)
+		return err;
+	err = policy_acquire(build, &policy);
 	if (err < 0)
 		return err;
 	/* Whoever reads the `policy` event finds its mode in the catalog. */

@@ -6,6 +6,7 @@
 #include "daemon/aftermath.h"
 #include "daemon/daemon.h"
 #include "daemon/denials.h"
+#include "daemon/labels.h"
 #include "daemon/loop.h"
 #include "daemon/pressure.h"
 #include "daemon/questions.h"
@@ -190,6 +191,7 @@ static void note_losses(void)
 					      .lost = lost,
 					      .what = text_of("the kernel's buffer was full") });
 		slot->lost_reported += lost;
+		labels_note_untold(runs.list[i]);
 	}
 	if (unreported_malformed)
 		recorder_note(NULL, (struct event){ .op = REINS__V1__OP__OP_LOSS,
