@@ -81,6 +81,21 @@ struct tool_work {
 	struct tool_search search;
 };
 
+enum asking {
+	ASKING_PEER,
+	ASKING_HELLO,
+	ASKING_COUNT,
+};
+
+/* What a socket is to remember of the action; see flow.h. */
+struct grounds {
+	u64 peer;		  /* a digest */
+	u64 asking[ASKING_COUNT]; /* digests of that and of the rule that asks, or 0 */
+	struct decision of_hello;
+	bool is_shared; /* several layers ask */
+	bool is_first;	/* its connect() left the question to this send */
+};
+
 enum {
 	MAX_FIELDS_SIZE = 4 * MAX_PATH + MAX_RECORDED_ARGS - 256,
 };
@@ -103,6 +118,7 @@ struct action {
 	u64 digest; /* in the making */
 	struct endpoint endpoint;
 	struct traffic traffic;
+	struct grounds grounds;
 	struct decision kept, source;
 	struct matcher matcher;
 	struct arguments arguments;

@@ -36,26 +36,35 @@ __noinline int digest_add(struct action *action, u64 address, u32 size)
 	return 0;
 }
 
+static __always_inline bool is_shared(const struct action *action)
+{
+	return action->matcher.decision.asking_layer == SEVERAL_LAYERS;
+}
+
+static __always_inline u64 scope_of(const struct action *action, u64 fields)
+{
+	u64 scope = digest_mix(action->target ?: fields,
+			       (u32)rule_key(action->tables, action->matcher.decision.rule));
+
+	return is_shared(action) ? ~scope : scope;
+}
+
 static __always_inline void describe_hold(struct action *action, struct hold *hold)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
-	const struct decision *decision = &action->matcher.decision;
 	u64 fields = digest_of_fields(action);
 	u64 kind = action->record.op << 8 | action->matcher.situation.asked_rights;
 	/* The exec that cannot wait any more has been counted already. */
 	bool is_new_image = action->record.op == OP_EXEC && !action->can_wait;
 
-	hold->scope =
-		digest_mix(action->target ?: fields, (u32)rule_key(action->tables, decision->rule));
-	hold->is_shared = decision->asking_layer == SEVERAL_LAYERS;
-	if (hold->is_shared)
-		hold->scope = ~hold->scope;
+	hold->scope = scope_of(action, fields);
 	hold->key = (struct ticket_key){
 		.task = address_of(task),
 		.digest = digest_mix(digest_mix(hold->scope, action->particulars ?: fields), kind),
 		.image = task->self_exec_id - is_new_image,
 		.run = action->record.actor.run,
 	};
+	hold->is_shared = is_shared(action);
 }
 
 static __always_inline bool take_answer(struct action *action, const struct ticket *ticket)
@@ -143,5 +152,18 @@ __noinline int action_settle(struct action *action)
 	}
 	/* To wait for room in the ring now would lose the answer. */
 	action->can_wait = false;
+	return 0;
+}
+
+__noinline int action_settle_packet(struct action *action)
+{
+	struct ticket_key standing = { 0 };
+
+	if (!action || action->matcher.decision.verdict != VERDICT_ASK)
+		return 0;
+	standing.digest = scope_of(action, digest_of_fields(action));
+	standing.run = action->record.actor.run;
+	take_answer(action, bpf_map_lookup_elem(&tickets_map, &standing));
+	action_deny_unasked(action, REMARK_CANNOT_WAIT);
 	return 0;
 }

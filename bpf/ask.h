@@ -9,6 +9,8 @@
  * must know the final verdict before action_end(). All the fields must have been added.
  */
 int action_settle(struct action *action);
+/* The same for a packet, which passes only by a standing approval. */
+int action_settle_packet(struct action *action);
 
 /* These make action->digest. The bytes are in kernel memory. */
 int digest_add(struct action *action, u64 address, u32 size);

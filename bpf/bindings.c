@@ -57,6 +57,26 @@ __noinline int host_decide(struct action *action, u32 right)
 	return 0;
 }
 
+__noinline int host_name_take(struct action *action, const struct chunk *name)
+{
+	if (!action || !name)
+		return 0;
+	__builtin_memset(action->host.names.bytes, 0, CHUNK_SIZE + sizeof(u64));
+	bpf_probe_read_kernel_str(action->host.names.bytes, CHUNK_SIZE, name->bytes);
+	return 0;
+}
+
+__noinline int host_is_named(const struct action *action, const struct chunk *name)
+{
+	for (int i = 0; action && name && i < CHUNK_SIZE; i++) {
+		if (action->host.names.bytes[i] != name->bytes[i])
+			return false;
+		if (!name->bytes[i])
+			return true;
+	}
+	return false;
+}
+
 /* How much it would cost to lose a binding: nothing once its run has ended. */
 __noinline int binding_weigh(struct action *action, const struct binding *binding)
 {

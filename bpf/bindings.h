@@ -13,3 +13,7 @@ int bindings_add(struct action *action);
 int bindings_judge(struct action *action);
 /* Judges action->endpoint, or with no address a DNS question, under action->host.names. */
 int host_decide(struct action *action, u32 right);
+/* Sets action->host.names to one name, with no aliases. */
+int host_name_take(struct action *action, const struct chunk *name);
+/* Is that the first of action->host.names? */
+int host_is_named(const struct action *action, const struct chunk *name);

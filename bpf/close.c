@@ -3,6 +3,16 @@
  */
 #include "connection.h"
 
+static __always_inline u64 count_delivered(const struct tcp_sock *tcp,
+					   const struct connection *connection)
+{
+	u64 count = BPF_CORE_READ(tcp, bytes_acked) +
+		    (BPF_CORE_READ(tcp, snd_nxt) - BPF_CORE_READ(tcp, snd_una));
+
+	/* A client's count includes its SYN. */
+	return count && !connection_is_accepted(connection) ? count - 1 : count;
+}
+
 /* The kernel's counters take SYN and FIN for bytes in some places; these are only the data. */
 static __always_inline void count_traffic(struct traffic *traffic, const struct sock *sk,
 					  const struct connection *connection)
@@ -18,7 +28,7 @@ static __always_inline void count_traffic(struct traffic *traffic, const struct 
 	traffic->sent = BPF_CORE_READ(tcp, bytes_sent) - BPF_CORE_READ(tcp, bytes_retrans);
 	/* That counter includes each try at a packet that was dropped. */
 	if (connection->is_cut)
-		traffic->sent = connection->first_sent ? next - connection->first_sent : 0;
+		traffic->sent = count_delivered(tcp, connection);
 	else if (state == TCP_ESTABLISHED || state == TCP_CLOSE_WAIT)
 		traffic->sent += BPF_CORE_READ(tcp, write_seq) - next;
 	traffic->received = BPF_CORE_READ(tcp, bytes_received);
@@ -30,7 +40,7 @@ static __always_inline void count_traffic(struct traffic *traffic, const struct 
 SEC("cgroup/sock_release")
 int on_close(struct bpf_sock *sk)
 {
-	struct connection *connection = bpf_sk_storage_get(&connections_map, sk, NULL, 0);
+	struct connection *connection = connection_find(sk);
 	struct action *action;
 
 	if (!connection || !connection->is_open || !connection_has_run(connection))

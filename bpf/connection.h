@@ -9,7 +9,7 @@
 
 struct connection {
 	struct record_actor actor;
-	struct endpoint peer;
+	struct endpoint peer; /* its padding is set if the connection was accepted */
 	u32 run_slot;
 	bool is_open; /* its end is still to be recorded */
 	/* These are never cleared, so that no second connect() can lift them. */
@@ -49,6 +49,11 @@ struct {
 	PINNED;
 } dns_streams_map __weak SEC(".maps");
 
+static __always_inline struct connection *connection_find(void *sk)
+{
+	return bpf_sk_storage_get(&connections_map, sk, NULL, 0);
+}
+
 /* Makes the socket the acting run's. */
 static __always_inline struct connection *connection_claim(const struct action *action, void *sk)
 {
@@ -62,11 +67,33 @@ static __always_inline struct connection *connection_claim(const struct action *
 	return connection;
 }
 
+static __always_inline bool connection_is_accepted(const struct connection *connection)
+{
+	return connection->peer.padding;
+}
+
+static __always_inline void connection_mark_accepted(struct connection *connection)
+{
+	connection->peer.padding = true;
+}
+
+/* The operation by whose rules it is judged. */
+static __always_inline enum op connection_op(const struct connection *connection)
+{
+	return connection_is_accepted(connection) ? OP_LISTEN : OP_CONNECT;
+}
+
 static __always_inline bool connection_has_run(const struct connection *connection)
 {
 	const struct run_slot *run = run_in_slot(connection->run_slot);
 
 	return run && run->id && run->id == connection->actor.run;
+}
+
+/* Is the current task in its run? */
+static __always_inline bool connection_is_current(const struct connection *connection)
+{
+	return current_slot() == (int)connection->run_slot;
 }
 
 /* An action in the name of the socket's owner. */
@@ -85,6 +112,18 @@ static __always_inline void set_ipv4(struct address *address, __be32 ipv4)
 	u32 words[] = { 0, 0, bpf_htonl(0xffff), ipv4 };
 
 	__builtin_memcpy(address->bytes, words, sizeof(words));
+}
+
+static __always_inline enum protocol protocol_from(u32 type, u32 protocol)
+{
+	if (protocol == IPPROTO_ICMP || protocol == IPPROTO_ICMPV6)
+		return PROTOCOL_ICMP;
+	if (type == SOCK_RAW)
+		return PROTOCOL_OTHER;
+	if (protocol == IPPROTO_TCP || protocol == IPPROTO_MPTCP)
+		return PROTOCOL_TCP;
+	return protocol == IPPROTO_UDP || protocol == IPPROTO_UDPLITE ? PROTOCOL_UDP
+								      : PROTOCOL_OTHER;
 }
 
 static __always_inline void record_host(struct action *action, const char *name)

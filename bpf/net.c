@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Reaching out and listening, by address and port. */
-#include "ask.h"
-#include "bindings.h"
-#include "connection.h"
 #include "guard.h"
-#include "unix.h"
+#include "handover.h"
+#include "tally.h"
 
 enum {
 	SOCKADDR_IN6_MIN = sizeof(struct sockaddr_in6),
@@ -18,16 +16,7 @@ static __always_inline bool is_internet(const struct sock *sk)
 
 static __always_inline enum protocol protocol_of(const struct sock *sk)
 {
-	u32 protocol = sk->sk_protocol;
-
-	if (protocol == IPPROTO_ICMP || protocol == IPPROTO_ICMPV6)
-		return PROTOCOL_ICMP;
-	if (sk->sk_type == SOCK_RAW)
-		return PROTOCOL_OTHER;
-	if (protocol == IPPROTO_TCP || protocol == IPPROTO_MPTCP)
-		return PROTOCOL_TCP;
-	return protocol == IPPROTO_UDP || protocol == IPPROTO_UDPLITE ? PROTOCOL_UDP
-								      : PROTOCOL_OTHER;
+	return protocol_from(sk->sk_type, sk->sk_protocol);
 }
 
 static __always_inline void local_address(struct address *address, const struct sock *sk)
@@ -36,6 +25,14 @@ static __always_inline void local_address(struct address *address, const struct 
 		set_ipv4(address, sk->__sk_common.skc_rcv_saddr);
 	else
 		bpf_core_read(address, sizeof(*address), &sk->__sk_common.skc_v6_rcv_saddr);
+}
+
+static __always_inline void remote_address(struct address *address, const struct sock *sk)
+{
+	if (sk->__sk_common.skc_family == AF_INET)
+		set_ipv4(address, sk->__sk_common.skc_daddr);
+	else
+		bpf_core_read(address, sizeof(*address), &sk->__sk_common.skc_v6_daddr);
 }
 
 /* Reads a socket address as `family`. The kernel refuses by itself what this does not take. */
@@ -134,9 +131,22 @@ static __always_inline struct connection *follow_connection(struct action *actio
 	return connection;
 }
 
-static __always_inline void follow_client(struct action *action, struct sock *sk)
+/* Its tools would be lost without a flow. */
+static __always_inline void remember_grounds(struct action *action, struct sock *sk)
 {
-	const struct tables_header *header = table_header(action->tables);
+	struct flow *flow = flow_make(sk);
+
+	if (!flow) {
+		action_give_up(action, DENIED_NETWORK);
+		return;
+	}
+	flow->local = action->endpoint;
+	flow_stamp(flow, action);
+}
+
+static __always_inline void follow_client(struct action *action, struct sock *sk,
+					  const struct tables_header *header)
+{
 	struct connection *connection = follow_connection(action, sk);
 	bool has_names = !header || header->has_names;
 
@@ -144,13 +154,40 @@ static __always_inline void follow_client(struct action *action, struct sock *sk
 		connection->is_watched |= has_names;
 		bpf_probe_read_kernel_str(&connection->host, sizeof(connection->host),
 					  action->host.names.bytes);
-	} else if (has_names) {
+	} else if (has_names || tables_need_flows(header)) {
 		action_give_up(action, DENIED_NETWORK);
 	}
 }
 
+/* Is it connected, and not to that endpoint? */
+static __always_inline bool has_other_peer(const struct sock *sk, const struct endpoint *endpoint)
+{
+	struct address peer;
+
+	remote_address(&peer, sk);
+	return sk->__sk_common.skc_state == TCP_ESTABLISHED &&
+	       (bpf_ntohs(sk->__sk_common.skc_dport) != endpoint->port ||
+		!address_equal(&peer, &endpoint->address));
+}
+
+/*
+ * The connect() of a UDP socket sends nothing, and getaddrinfo() makes one for each address that
+ * it found. So the first send asks.
+ */
+static __always_inline bool defer_question(struct action *action, struct sock *sk)
+{
+	struct flow *flow = connection_claim(action, sk) ? flow_make(sk) : NULL;
+
+	if (!flow)
+		return false;
+	flow->was_deferred = true;
+	tallies_close(&action->matcher.situation, false, false);
+	action_release(action);
+	return true;
+}
+
 /* A standing approval is for a name, or else an address, and a port. */
-__noinline int endpoint_settle(struct action *action)
+__noinline int endpoint_aim(struct action *action)
 {
 	long size;
 
@@ -164,6 +201,14 @@ __noinline int endpoint_settle(struct action *action)
 	if (size <= 1)
 		digest_add(action, address_of(&action->endpoint.address), sizeof(struct address));
 	action->target = action->digest;
+	return 0;
+}
+
+__noinline int endpoint_settle(struct action *action)
+{
+	if (!action)
+		return 0;
+	grounds_begin(action, endpoint_digest(&action->endpoint));
 	return action_settle(action);
 }
 
@@ -171,6 +216,7 @@ static __always_inline int govern_reach(int slot, struct sock *sk, const void *n
 					int size, bool sends)
 {
 	struct endpoint endpoint = { .protocol = protocol_of(sk) };
+	const struct tables_header *header;
 	struct action *action;
 
 	if (!read_endpoint(&endpoint, name, family, size))
@@ -191,9 +237,20 @@ static __always_inline int govern_reach(int slot, struct sock *sk, const void *n
 	/* getaddrinfo() does this to each address that it found, to learn the route. */
 	action->quiet =
 		!sends && action->endpoint.protocol == PROTOCOL_UDP && !action->endpoint.port;
-	endpoint_settle(action);
-	if (action->endpoint.protocol == PROTOCOL_TCP && action_is_allowed(action))
-		follow_client(action, sk);
+	header = table_header(action->tables);
+	if (tables_need_flows(header)) {
+		if (!sends && action->endpoint.protocol == PROTOCOL_UDP &&
+		    action->matcher.decision.verdict == VERDICT_ASK && defer_question(action, sk))
+			return 0;
+		endpoint_aim(action);
+		endpoint_settle(action);
+		if (action_is_allowed(action) && !(sends && has_other_peer(sk, &action->endpoint)))
+			remember_grounds(action, sk);
+	}
+	if (action_is_allowed(action) && action->endpoint.protocol == PROTOCOL_TCP)
+		follow_client(action, sk, header);
+	else if (action_is_allowed(action) && !connection_claim(action, sk))
+		action_give_up(action, DENIED_NETWORK);
 	return action_end(action);
 }
 
@@ -209,25 +266,52 @@ int BPF_PROG(on_connect, struct socket *socket, void *name, int size)
 	return slot < 0 ? 0 : govern_reach(slot, sk, name, family_of(name), size, false);
 }
 
+/* A sender outside the run is left to the packets' hook. */
+static __always_inline int govern_open(struct sock *sk)
+{
+	struct connection *connection = connection_find(sk);
+	struct endpoint target = { 0 };
+	struct flow *flow = connection ? flow_find(sk) : NULL;
+	struct action *action;
+
+	if (!connection || !flow_has_stale_target(connection, flow, address_of(sk), &target)) {
+		/* A release may have made its question needless. */
+		if (flow)
+			flow->is_held = false;
+		return 0;
+	}
+	if (!connection_is_current(connection))
+		return 0;
+	flow = connection->is_cut ? NULL : flow_make(sk);
+	action = flow ? action_begin(connection->run_slot, connection_op(connection)) : NULL;
+	if (!flow || !action)
+		return -EACCES;
+	action->endpoint = target;
+	flow_judge(flow, action, connection);
+	action_settle(action);
+	socket_identify(action, address_of(sk), bpf_get_socket_cookie(sk));
+	flow_conclude(flow, action, connection);
+	return action_end(action);
+}
+
 /* A datagram with its own address, and TCP Fast Open, never pass through connect. */
 SEC("lsm/socket_sendmsg")
 int BPF_PROG(on_send, struct socket *socket, struct msghdr *message)
 {
 	const void *name = message->msg_name;
-	struct sock *sk;
+	struct sock *sk = socket->sk;
 	u32 family;
 	int slot;
 
-	if (!name && !message->msg_controllen)
-		return 0;
-	sk = socket->sk;
 	if (!is_internet(sk))
 		return 0;
 	if (message->msg_controllen &&
 	    guard_refuses_route(address_of(message->msg_control), message->msg_controllen))
 		return -EACCES;
+	if (host_carries() && !handover_note_sender(sk))
+		return -EACCES;
 	if (!name || (protocol_of(sk) == PROTOCOL_TCP && !(message->msg_flags & MSG_FASTOPEN)))
-		return 0;
+		return sk->sk_type != SOCK_STREAM || host_has_labels() ? govern_open(sk) : 0;
 	slot = current_slot();
 	if (slot < 0)
 		return 0;
@@ -238,7 +322,7 @@ int BPF_PROG(on_send, struct socket *socket, struct msghdr *message)
 	return govern_reach(slot, sk, name, family, message->msg_namelen, true);
 }
 
-static __always_inline int govern_listen(int slot, const struct endpoint *endpoint)
+static __always_inline int govern_listen(int slot, struct sock *sk, const struct endpoint *endpoint)
 {
 	struct action *action = action_begin(slot, OP_LISTEN);
 
@@ -247,6 +331,12 @@ static __always_inline int govern_listen(int slot, const struct endpoint *endpoi
 	action->endpoint = *endpoint;
 	endpoint_describe(action);
 	host_decide(action, RIGHT_LISTEN);
+	endpoint_settle(action);
+	if (action_is_allowed(action)) {
+		connection_claim(action, sk);
+		if (tables_need_flows(table_header(action->tables)))
+			remember_grounds(action, sk);
+	}
 	return action_end(action);
 }
 
@@ -254,7 +344,7 @@ SEC("lsm/socket_listen")
 int BPF_PROG(on_listen, struct socket *socket)
 {
 	struct endpoint endpoint = { 0 };
-	const struct sock *sk = socket->sk;
+	struct sock *sk = socket->sk;
 	int slot = is_internet(sk) ? current_slot() : -1;
 
 	if (slot < 0)
@@ -262,7 +352,7 @@ int BPF_PROG(on_listen, struct socket *socket)
 	local_address(&endpoint.address, sk);
 	endpoint.port = sk->__sk_common.skc_num;
 	endpoint.protocol = protocol_of(sk);
-	return govern_listen(slot, &endpoint);
+	return govern_listen(slot, sk, &endpoint);
 }
 
 static __always_inline bool is_unspecified(const struct address *address)
@@ -285,12 +375,12 @@ static __always_inline bool poses_as_resolver(struct action *action, const struc
 }
 
 /* UDP has no listen: a socket that chooses its port is a server. */
-static __always_inline int govern_bind(int slot, const struct sock *sk, const void *name, int size)
+static __always_inline int govern_bind(int slot, struct sock *sk, const void *name, int size)
 {
 	struct endpoint endpoint = { .protocol = protocol_of(sk) };
 	struct action *action;
 
-	if (!read_endpoint(&endpoint, name, sk->__sk_common.skc_family, size) || !endpoint.port ||
+	if (!read_endpoint(&endpoint, name, sk->__sk_common.skc_family, size) ||
 	    (endpoint.protocol != PROTOCOL_UDP && endpoint.port != DNS_PORT))
 		return 0;
 	action = action_begin(slot, OP_LISTEN);
@@ -298,7 +388,9 @@ static __always_inline int govern_bind(int slot, const struct sock *sk, const vo
 		return -EACCES;
 	action->endpoint = endpoint;
 	endpoint_describe(action);
-	action->silent = action->endpoint.protocol != PROTOCOL_UDP;
+	if (action->endpoint.protocol == PROTOCOL_UDP)
+		connection_claim(action, sk);
+	action->silent = action->endpoint.protocol != PROTOCOL_UDP || !action->endpoint.port;
 	if (!action->silent)
 		host_decide(action, RIGHT_LISTEN);
 	if (poses_as_resolver(action, sk))
@@ -306,34 +398,13 @@ static __always_inline int govern_bind(int slot, const struct sock *sk, const vo
 	return action_end(action);
 }
 
-/* A socket with a path is judged when its file is made. */
-static __always_inline int govern_unix_bind(int slot, struct sock *sk, const void *name, int size)
-{
-	struct action *action = action_begin(slot, OP_LISTEN);
-	struct sockaddr_un start = { 0 };
-
-	if (!action)
-		return -EACCES;
-	bpf_probe_read_kernel(&start, sizeof(start), name);
-	connection_claim(action, sk);
-	action->record.flags |= RECORD_UNIX;
-	action->silent = size < (int)sizeof(start) - 1 || start.sun_path[0];
-	if (!action->silent)
-		abstract_judge(action, address_of(name), size, RIGHT_LISTEN);
-	return action_end(action);
-}
-
 SEC("lsm/socket_bind")
 int BPF_PROG(on_bind, struct socket *socket, void *name, int size)
 {
 	struct sock *sk = socket->sk;
-	int slot = sk ? current_slot() : -1;
+	int slot = is_internet(sk) ? current_slot() : -1;
 
-	if (slot < 0 || !sk)
-		return 0;
-	if (sk->__sk_common.skc_family == AF_UNIX)
-		return govern_unix_bind(slot, sk, name, size);
-	return is_internet(sk) ? govern_bind(slot, sk, name, size) : 0;
+	return slot < 0 ? 0 : govern_bind(slot, sk, name, size);
 }
 
 /* accept() gives the new connection its socket here, in the accepting task. */
@@ -342,20 +413,20 @@ int BPF_PROG(on_accept, struct sock *sk)
 {
 	int slot = is_internet(sk) ? current_slot() : -1;
 	struct action *action = slot < 0 ? NULL : observation_begin(slot, OP_ACCEPT);
+	struct connection *connection;
 	struct endpoint *peer;
 
 	if (!action)
 		return 0;
 	peer = &action->endpoint;
-	if (sk->__sk_common.skc_family == AF_INET)
-		set_ipv4(&peer->address, sk->__sk_common.skc_daddr);
-	else
-		bpf_core_read(&peer->address, sizeof(peer->address), &sk->__sk_common.skc_v6_daddr);
+	remote_address(&peer->address, sk);
 	peer->port = bpf_ntohs(sk->__sk_common.skc_dport);
 	peer->protocol = protocol_of(sk);
 	action_add_value(action, FIELD_ENDPOINT, peer);
-	if (peer->protocol == PROTOCOL_TCP)
-		follow_connection(action, sk);
+	connection = peer->protocol == PROTOCOL_TCP ? follow_connection(action, sk) : NULL;
+	if (connection)
+		connection_mark_accepted(connection);
+	handover_collect(action, sk);
 	action_end(action);
 	return 0;
 }

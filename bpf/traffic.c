@@ -2,10 +2,10 @@
 /*
  * The packets that carry names: DNS questions and answers, and the first bytes of a connection.
  * Only here can they be read as they really leave. The socket hooks mark the sockets that matter.
+ * Here too ends what those hooks cannot stop on an open socket, such as data that was queued.
  */
-#include "ask.h"
-#include "bindings.h"
-#include "connection.h"
+#include "handover.h"
+#include "segment.h"
 
 enum {
 	DROP,
@@ -13,56 +13,9 @@ enum {
 };
 
 enum {
-	IPV6_HEADER_SIZE = 40,
-	UDP_HEADER_SIZE = 8,
-	TCP_SYN = 0x02,
 	MAX_MESSAGES = 16, /* of DNS, in one segment */
 	MAX_PIECES = 17,   /* of PACKET_SIZE, in one segment: more than a hello may take */
 };
-
-/* The payload of a packet, and what its headers say. */
-struct segment {
-	u32 offset, size;
-	u32 sequence; /* of its first byte */
-	bool is_tcp, is_syn;
-	bool is_opaque; /* IPsec has encrypted it, or it has IPv6 extension headers */
-	u16 source_port;
-	struct address source;
-};
-
-/* Fails for anything but TCP or UDP right after the IP header. */
-__noinline int segment_read(struct __sk_buff *skb, struct segment *segment)
-{
-	u8 ip[24] = { 0 }, transport[14] = { 0 };
-	u32 protocol, ipv4;
-
-	if (!segment || bpf_skb_load_bytes(skb, 0, ip, sizeof(ip)) < 0)
-		return false;
-	if (ip[0] >> 4 == 4) {
-		protocol = ip[9];
-		segment->offset = (ip[0] & 15) * 4;
-		__builtin_memcpy(&ipv4, ip + 12, sizeof(ipv4));
-		set_ipv4(&segment->source, ipv4);
-	} else {
-		protocol = ip[6];
-		segment->offset = IPV6_HEADER_SIZE;
-		__builtin_memcpy(segment->source.bytes, ip + 8, sizeof(segment->source));
-	}
-	segment->is_tcp = protocol == IPPROTO_TCP;
-	if (protocol == IPPROTO_TCP
-		    ? bpf_skb_load_bytes(skb, segment->offset, transport, sizeof(transport))
-		    : protocol != IPPROTO_UDP ||
-			      bpf_skb_load_bytes(skb, segment->offset, transport, UDP_HEADER_SIZE))
-		return false;
-	segment->source_port = transport[0] << 8 | transport[1];
-	segment->is_syn = transport[13] & TCP_SYN;
-	segment->sequence =
-		(transport[4] << 24 | transport[5] << 16 | transport[6] << 8 | transport[7]) +
-		segment->is_syn;
-	segment->offset += protocol == IPPROTO_TCP ? (transport[12] >> 4) * 4 : UDP_HEADER_SIZE;
-	segment->size = skb->len - segment->offset;
-	return skb->len >= segment->offset;
-}
 
 static __always_inline void segment_advance(struct segment *segment, u32 size)
 {
@@ -181,31 +134,28 @@ static __always_inline bool dns_may_leave(struct __sk_buff *skb, struct action *
 	return question_judge(action, 0, is_whole ? action->packet.size : 0);
 }
 
-/* From the socket, since the packet's own address may have been translated. */
-static __always_inline void identify_socket(struct socket_id *id, struct __sk_buff *skb,
-					    const struct bpf_sock *sk)
+/* An approval of the connection covers the name that its question showed, or any if none. */
+static __always_inline void hello_settle(struct action *action, const struct connection *connection,
+					 struct flow *flow)
 {
-	*id = (struct socket_id){ .cookie = bpf_get_socket_cookie(skb),
-				  .family = sk->family,
-				  .device = sk->bound_dev_if,
-				  .local_port = sk->src_port,
-				  .remote_port = bpf_ntohs(sk->dst_port) };
-	set_ipv4(&id->local, sk->src_ip4);
-	set_ipv4(&id->remote, sk->dst_ip4);
-	barrier();
-	if (id->family == AF_INET6) {
-		u32 local[] = { sk->src_ip6[0], sk->src_ip6[1], sk->src_ip6[2], sk->src_ip6[3] };
-		u32 remote[] = { sk->dst_ip6[0], sk->dst_ip6[1], sk->dst_ip6[2], sk->dst_ip6[3] };
-
-		__builtin_memcpy(id->local.bytes, local, sizeof(local));
-		__builtin_memcpy(id->remote.bytes, remote, sizeof(remote));
-	}
+	grounds_begin(action, endpoint_digest(&action->endpoint));
+	if (action->matcher.decision.verdict != VERDICT_ASK)
+		return;
+	if (flow && flow->approved[ASKING_PEER] && flow->peer == action->grounds.peer &&
+	    (!connection->host.bytes[0] || host_is_named(action, &connection->host)))
+		action->matcher.decision.verdict = VERDICT_ALLOW;
+	endpoint_aim(action);
+	action_settle_packet(action);
+	if (flow && action_is_allowed(action))
+		flow->approved[ASKING_HELLO] = action->grounds.asking[ASKING_PEER];
 }
 
 /* A hello that cannot be read is refused wherever the address alone would have been. */
 static __always_inline bool hello_may_leave(struct __sk_buff *skb, struct action *action,
-					    struct connection *connection, struct segment *segment)
+					    struct connection *connection, struct flow *flow,
+					    struct segment *segment)
 {
+	const struct situation *situation = &action->matcher.situation;
 	struct hello *hello = &connection->hello;
 	struct host *host = &action->host;
 
@@ -225,13 +175,16 @@ static __always_inline bool hello_may_leave(struct __sk_buff *skb, struct action
 	if (hello->result != HELLO_NAMED)
 		host->names.bytes[0] = 0;
 	action->matcher.situation.supposition = SUPPOSE_COUNTED;
+	if (flow)
+		flow_lend_tools(flow, action);
 	host_decide(action, RIGHT_CONNECT);
-	action_deny_unasked(action, REMARK_CANNOT_WAIT);
 	action_add_value(action, FIELD_ENDPOINT, &action->endpoint);
 	record_host(action, host->names.bytes);
+	hello_settle(action, connection, flow);
 	if (hello->result != HELLO_NAMED && action_is_refused(action))
 		action->record.refusal = REFUSAL_HELLO;
-	if (action->matcher.decision.would && !action_is_refused(action))
+	if ((action->matcher.decision.would || situation->gain.labels & ~situation->labels) &&
+	    !action_is_refused(action))
 		action_record(action);
 	return !action_is_refused(action);
 }
@@ -242,10 +195,10 @@ static __always_inline struct connection *connection_of(struct __sk_buff *skb,
 	struct bpf_sock *sk = skb->sk;
 
 	*out = sk ? bpf_sk_fullsock(sk) : NULL;
-	return *out ? bpf_sk_storage_get(&connections_map, *out, NULL, 0) : NULL;
+	return *out ? connection_find(*out) : NULL;
 }
 
-static __always_inline int judge_payload(struct __sk_buff *skb, const struct bpf_sock *sk,
+static __always_inline int judge_payload(struct __sk_buff *skb, struct bpf_sock *sk,
 					 struct connection *connection, struct segment *segment)
 {
 	struct action *action =
@@ -255,17 +208,64 @@ static __always_inline int judge_payload(struct __sk_buff *skb, const struct bpf
 
 	if (!action)
 		return DROP;
-	identify_socket(&action->socket, skb, sk);
-	passes = connection->talks_dns ? dns_may_leave(skb, action, connection, segment)
-				       : hello_may_leave(skb, action, connection, segment);
+	socket_identify(action, address_of(sk), bpf_get_socket_cookie(skb));
+	passes = connection->talks_dns
+			 ? dns_may_leave(skb, action, connection, segment)
+			 : hello_may_leave(skb, action, connection, flow_find(sk), segment);
 	connection->next_sent = end;
 	if (!passes) {
-		connection->is_cut = action->socket.is_tcp = sk->type == SOCK_STREAM;
+		connection->is_cut = action->socket.is_tcp;
 		action_add_value(action, FIELD_SOCKET, &action->socket);
 		action_record(action);
 	}
 	action_release(action);
 	return passes ? PASS : DROP;
+}
+
+static __always_inline int follow_names(struct __sk_buff *skb, struct bpf_sock *sk,
+					struct connection *connection, struct segment *segment)
+{
+	/* A SYN that is sent again has the same number; another one starts a new connection. */
+	if (segment->is_syn && segment->sequence != connection->first_sent) {
+		connection->first_sent = connection->next_sent = segment->sequence;
+		connection->question_size = 0;
+		__builtin_memset(&connection->hello, 0, sizeof(connection->hello));
+	}
+	if (!connection->talks_dns && connection->hello.result != HELLO_PENDING)
+		return PASS;
+	if (segment->is_tcp && !segment_resume(segment, connection->next_sent))
+		return DROP;
+	if (!segment->size || !connection_has_run(connection))
+		return PASS;
+	return judge_payload(skb, sk, connection, segment);
+}
+
+/* While a send waits for its answer, so does all that was queued before it. */
+static __always_inline bool flow_may_leave(struct __sk_buff *skb, struct bpf_sock *sk,
+					   struct connection *connection, struct endpoint *target)
+{
+	struct action *action;
+	struct flow *flow;
+	bool passes;
+
+	if (!flow_has_stale_target(connection, flow_find(sk), address_of(sk), target))
+		return true;
+	flow = flow_make(sk);
+	if (!flow || (flow->is_held && sk->type == SOCK_STREAM))
+		return false;
+	action = connection_act(connection, connection_op(connection));
+	if (!action)
+		return false;
+	action->endpoint = *target;
+	flow_judge(flow, action, connection);
+	action_settle_packet(action);
+	socket_identify(action, address_of(sk), bpf_get_socket_cookie(skb));
+	flow_conclude(flow, action, connection);
+	passes = action_is_allowed(action);
+	if (!passes || !action->silent)
+		action_record(action);
+	action_release(action);
+	return passes;
 }
 
 SEC("cgroup_skb/egress")
@@ -275,25 +275,25 @@ int on_packet_out(struct __sk_buff *skb)
 	struct bpf_sock *sk;
 	struct connection *connection = connection_of(skb, &sk);
 
-	if (!connection || !sk || !(connection->talks_dns || connection->is_watched))
+	if (!connection || !sk ||
+	    !(connection->talks_dns || connection->is_watched || connection->is_cut ||
+	      sk->type != SOCK_STREAM || host_has_labels()))
 		return PASS;
 	if (!segment_read(skb, &segment) || segment.is_tcp != (sk->type == SOCK_STREAM))
 		segment = (struct segment){ .is_opaque = true, .size = 1 };
 	if (connection->is_cut)
 		return segment.size ? DROP : PASS;
-	/* A SYN that is sent again has the same number; another one starts a new connection. */
-	if (segment.is_syn && segment.sequence != connection->first_sent) {
-		connection->first_sent = connection->next_sent = segment.sequence;
-		connection->question_size = 0;
-		__builtin_memset(&connection->hello, 0, sizeof(connection->hello));
-	}
-	if (!connection->talks_dns && connection->hello.result != HELLO_PENDING)
-		return PASS;
-	if (segment.is_tcp && !segment_resume(&segment, connection->next_sent))
+	/* An empty datagram says something too. */
+	if ((segment.size || !segment.is_tcp) &&
+	    !flow_may_leave(skb, sk, connection, &segment.destination))
 		return DROP;
-	if (!segment.size || !connection_has_run(connection))
-		return PASS;
-	return judge_payload(skb, sk, connection, &segment);
+	if ((connection->talks_dns || connection->is_watched) &&
+	    follow_names(skb, sk, connection, &segment) == DROP)
+		return DROP;
+	return !host_carries() || skb->ifindex != LOOPBACK_IFINDEX ||
+			       handover_packet(skb, connection, flow_find(sk))
+		       ? PASS
+		       : DROP;
 }
 
 /* Binds the addresses before the agent can read them. Returns false if it should come again. */

@@ -335,6 +335,7 @@ struct sock_common {
 	__u16 skc_num;
 	unsigned short skc_family;
 	unsigned char skc_state;
+	int skc_bound_dev_if;
 	struct in6_addr skc_v6_daddr;
 	struct in6_addr skc_v6_rcv_saddr;
 	unsigned long skc_flags;
@@ -350,8 +351,14 @@ struct tcp_sock {
 	__u64 bytes_received;
 	__u64 bytes_sent;
 	__u64 bytes_retrans;
+	__u64 bytes_acked;
+	__u32 snd_una;
 	__u32 snd_nxt;
 	__u32 write_seq;
+};
+
+struct udp_sock {
+	int pending;
 };
 
 struct unix_address {
@@ -366,19 +373,12 @@ struct unix_sock {
 };
 
 struct bpf_sock {
-	__u32 bound_dev_if;
-	__u32 family;
 	__u32 type;
-	__u32 src_ip4;
-	__u32 src_ip6[4];
-	__u32 src_port;
-	__be16 dst_port;
-	__u32 dst_ip4;
-	__u32 dst_ip6[4];
 };
 
 struct __sk_buff {
 	__u32 len;
+	__u32 ifindex;
 	__u32 gso_size;
 	struct bpf_sock *sk;
 };
@@ -396,7 +396,8 @@ struct msghdr {
 };
 
 enum sock_flags {
-	SOCK_DONE = 1,
+	SOCK_DEAD,
+	SOCK_DONE,
 };
 
 #pragma clang attribute pop

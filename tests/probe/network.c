@@ -193,7 +193,7 @@ static int do_accept(char **args)
 /* BYTES */
 static int do_send(char **args)
 {
-	return send(connection, payload, number(args[0]), 0) < 0 ? -1 : 0;
+	return send(connection, payload, number(args[0]), MSG_NOSIGNAL) < 0 ? -1 : 0;
 }
 
 /* BYTES; answers with how many came before the end. */

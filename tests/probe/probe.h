@@ -16,6 +16,7 @@ extern const struct action mount_actions[];
 extern const struct action process_actions[];
 extern const struct action network_actions[];
 extern const struct action socket_actions[];
+extern const struct action stream_actions[];
 extern const struct action dns_actions[];
 extern const struct action greeting_actions[];
 extern const struct action other_actions[];
@@ -49,6 +50,8 @@ struct endpoint {
 
 /* From an address and a port. */
 struct endpoint endpoint_of(char **args);
+/* From a path or an @name. */
+struct endpoint unix_endpoint(const char *name);
 /* Waiting to receive on it ends in EAGAIN, long after any test would have had its data. */
 int socket_for(const struct endpoint *endpoint, int type, int protocol);
 /* The latest that was made or accepted. */

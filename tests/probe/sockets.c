@@ -12,7 +12,7 @@
 static struct pollfd bound[16];
 static size_t bound_count;
 
-static struct endpoint unix_endpoint(const char *name)
+struct endpoint unix_endpoint(const char *name)
 {
 	struct endpoint endpoint = { .address.ss_family = AF_UNIX };
 	struct sockaddr_un *address = (void *)&endpoint.address;

@@ -88,7 +88,22 @@ static int do_connect(char **args)
 	return finish_with(fd, complete(request));
 }
 
+static int do_send(char **args)
+{
+	static const char payload[64];
+	struct io_uring_sqe *request = io_uring_get_sqe(&ring);
+
+	io_uring_prep_send(request, connection, payload, number(args[0]) % sizeof(payload),
+			   MSG_NOSIGNAL);
+	return complete(request);
+}
+
 const struct action ring_actions[] = {
-	{ "read", 1, do_read },	    { "create", 1, do_create },	  { "rename", 2, do_rename },
-	{ "unlink", 1, do_unlink }, { "connect", 2, do_connect }, { 0 },
+	{ "read", 1, do_read },
+	{ "create", 1, do_create },
+	{ "rename", 2, do_rename },
+	{ "unlink", 1, do_unlink },
+	{ "connect", 2, do_connect },
+	{ "send", 1, do_send },
+	{ 0 },
 };
