@@ -15,6 +15,14 @@ fail() {
 	exit 1
 }
 
+# Has any failed command end the test. Bash ignores that in all that a `||` or `&&` list calls.
+fail_at_any_error() {
+	set -eE
+	(false; true) &
+	! wait "$!" || fail "the harness runs this test where 'set -e' has no effect"
+	trap 'fail "status $? from: $BASH_COMMAND"' ERR
+}
+
 # same ACTUAL EXPECTED
 same() {
 	[[ $1 == "$2" ]] || fail "expected '$2', got '$1'"

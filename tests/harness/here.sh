@@ -10,8 +10,7 @@ play() {
 }
 
 run_body() {
-	set -eE
-	trap 'fail "status $? from: $BASH_COMMAND"' ERR
+	fail_at_any_error
 	trap 'run_cleanups' EXIT
 	export ASAN_OPTIONS=log_path=$CASE/sanitizer UBSAN_OPTIONS=log_path=$CASE/sanitizer
 	# shellcheck source=/dev/null
