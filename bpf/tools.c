@@ -58,6 +58,16 @@ __noinline int tools_load(struct action *action)
 	return true;
 }
 
+__noinline int place_end_text(struct place *place)
+{
+	u64 length = place ? place->length : 0;
+
+	barrier_var(length);
+	if (place && length <= MAX_PATH)
+		place->text.bytes[length] = 0;
+	return 0;
+}
+
 /* Makes the current process's entry, unless it has one. */
 __noinline int tools_adopt(u32 run_slot, u32 run)
 {
@@ -78,7 +88,7 @@ __noinline int tools_adopt(u32 run_slot, u32 run)
 }
 
 /* Adds the tools of the task at the cursor, and moves up. Returns whether that is in the run. */
-__noinline int tools_add_ancestor(struct action *action, u64 found, bool is_self)
+__noinline int tools_add_ancestor(struct action *action, u64 found)
 {
 	struct process_tools *process = action ? tools_of_actor(action) : NULL;
 	const struct process_tools *known;
@@ -88,7 +98,7 @@ __noinline int tools_add_ancestor(struct action *action, u64 found, bool is_self
 		return false;
 	task = (const void *)action->tools.cursor;
 	note_privileges(action->run_slot, (u64)task);
-	if (is_self)
+	if ((u64)task == bpf_get_current_task())
 		__sync_fetch_and_or(&process->named.by, found);
 	known = tools_of(key_of(BPF_CORE_READ(task, tgid),
 				BPF_CORE_READ(task, group_leader, start_boottime)),
@@ -98,12 +108,14 @@ __noinline int tools_add_ancestor(struct action *action, u64 found, bool is_self
 	return task_slot(action->tools.cursor) == (int)action->run_slot;
 }
 
-/* Returns the dentry of the program of the task at the cursor, or 0 if it is ending. */
-static __always_inline u64 image_at_cursor(const struct action *action)
+/* Gives action->other the program of the task at the cursor. One that is ending has none. */
+__noinline int tools_take_program(struct action *action)
 {
-	const struct task_struct *task = (const void *)action->tools.cursor;
+	const struct task_struct *task = action ? (const void *)action->tools.cursor : NULL;
 
-	return (u64)BPF_CORE_READ(task, mm, exe_file, f_path.dentry);
+	if (action)
+		action->other.dentry = (u64)BPF_CORE_READ(task, mm, exe_file, f_path.dentry);
+	return 0;
 }
 
 /* Is the dentry still that of the file that earned the grant? */
@@ -147,14 +159,12 @@ __noinline int tools_refresh(struct action *action)
 		return 0;
 	}
 	action->tools.cursor = bpf_get_current_task();
+	/* No callback, for want of a frame; so the verifier follows each turn, and they are brief.
+	 */
 	for (int i = 0; i < MAX_ANCESTORS && has_more; i++) {
-		u64 image = image_at_cursor(action);
-
-		action->other.length = 0;
-		if (image)
-			place_walk(action, &action->other, image, false);
-		has_more =
-			tools_add_ancestor(action, tools_of_place(action, &action->other), i == 0);
+		tools_take_program(action);
+		place_walk(action, &action->other, action->other.dentry, false);
+		has_more = tools_add_ancestor(action, tools_of_place(action, &action->other));
 	}
 	if (has_more)
 		process->named.under = EVERY_TOOL;

@@ -71,6 +71,8 @@ static __always_inline u64 view_of(const struct task_struct *task)
 			(u64)BPF_CORE_READ(task, fs, root.dentry));
 }
 
+int place_end_text(struct place *place);
+
 /* These are inline, as the verifier allows only eight frames. */
 static __always_inline u64 tools_of_text(struct action *action, const struct path_text *text)
 {
@@ -81,12 +83,7 @@ static __always_inline u64 tools_of_text(struct action *action, const struct pat
 
 static __always_inline u64 tools_of_place(struct action *action, struct place *place)
 {
-	u64 length = place->length;
-
-	barrier_var(length);
-	if (length > MAX_PATH)
-		return 0;
-	place->text.bytes[length] = 0;
+	place_end_text(place);
 	return tools_of_text(action, &place->text);
 }
 

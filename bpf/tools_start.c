@@ -53,17 +53,12 @@ struct environment_loop {
 };
 
 /* A variable that is empty does nothing. */
-__noinline int variable_starts_with(const struct prefix *variable, u64 address)
+static __always_inline bool starts_with(const struct prefix *variable, const char *prefix)
 {
-	struct prefix prefix = { 0 };
-
-	if (!variable)
-		return false;
-	bpf_probe_read_kernel(&prefix, sizeof(prefix), (const void *)address);
 	for (int i = 0; i < PREFIX_SIZE; i++) {
-		if (!prefix.bytes[i])
+		if (!prefix[i])
 			return variable->bytes[i] != 0;
-		if (prefix.bytes[i] != variable->bytes[i])
+		if (prefix[i] != variable->bytes[i])
 			break;
 	}
 	return false;
@@ -71,8 +66,8 @@ __noinline int variable_starts_with(const struct prefix *variable, u64 address)
 
 __noinline int variable_loads_code(const struct prefix *variable)
 {
-	for (u64 i = 0; i < sizeof(loading) / sizeof(*loading); i++)
-		if (variable_starts_with(variable, address_of(loading) + i * PREFIX_SIZE))
+	for (u64 i = 0; variable && i < sizeof(loading) / sizeof(*loading); i++)
+		if (starts_with(variable, loading[i]))
 			return true;
 	return false;
 }
@@ -92,7 +87,7 @@ static long string_step(u32 turn, struct environment_loop *loop)
 	if (!strings->in_word && strings->index >= strings->first) {
 		if (variable_loads_code(start))
 			return LOOP_STOP;
-		if (variable_starts_with(start, address_of(library_path)))
+		if (starts_with(start, library_path))
 			loop->process->has_library_path = true;
 	}
 	/* Before Linux 6.15, an empty string's terminator is not counted. */
