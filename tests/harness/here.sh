@@ -15,7 +15,7 @@ run_body() {
 	export ASAN_OPTIONS=log_path=$CASE/sanitizer UBSAN_OPTIONS=log_path=$CASE/sanitizer
 	# shellcheck source=/dev/null
 	source "$TOP/tests/${1%/*}.sh"
-	cd "$CASE"
+	cd "$CASE" || exit
 	"test_${1##*/}"
 	after_test
 }
