@@ -149,9 +149,14 @@ __noinline int action_set_labels(struct action *action)
 static __always_inline bool add_situation(struct action *action)
 {
 	struct situation *situation = &action->matcher.situation;
+	struct field_header *field = situation->labels ? next_field(action, FIELD_LABELS) : NULL;
 
-	if (situation->labels)
-		action_add_value(action, FIELD_LABELS, &situation->labels);
+	/* As action_add() would, without its call for each event. */
+	if (field) {
+		*(u64 *)(field + 1) = situation->labels;
+		field->size = sizeof(situation->labels);
+		action->size += sizeof(*field) + sizeof(situation->labels);
+	}
 	if (situation->withheld && !action->record.remark && !action_is_allowed(action)) {
 		action->record.remark = action->tools.withholding;
 		action->record.remark_rule = situation->withheld - 1;
@@ -163,6 +168,7 @@ __noinline int action_record(struct action *action)
 {
 	struct shared *shared = shared_state();
 	const struct decision *decision;
+	const struct tallies *tallies;
 	u64 size, waiting, wake = BPF_RB_NO_WAKEUP;
 	struct run_slot *run;
 	bool has_gained;
@@ -181,7 +187,8 @@ __noinline int action_record(struct action *action)
 		return false;
 
 	decision = &action->matcher.decision;
-	action->record.time = bpf_ktime_get_boot_ns();
+	tallies = &action->matcher.situation.tallies;
+	action->record.time = tallies->time ?: bpf_ktime_get_boot_ns();
 	action->record.verdict = decision->verdict;
 	action->record.would = decision->would;
 	action->record.rule = decision_rule(decision);

@@ -5,6 +5,12 @@
 #include "limits.h"
 #include "types.h"
 
+/* Where the ring of a limit stands; see tally.c. */
+struct tally_head {
+	u64 key; /* of its rule; 0 while the head is free */
+	u64 turn;
+};
+
 /* Labels have one numbering on the whole host, which the daemon keeps. A set has a bit for each. */
 struct run_context {
 	u64 labels;
@@ -20,8 +26,9 @@ struct run_context {
 	bool has_unseen_writer; /* it opened a file that could not be followed */
 	u8 padding[5];
 	u64 reserved[2];
+	struct tally_head heads[MAX_TALLIES]; /* of its first limits, which saves them a lookup */
 };
-_Static_assert(sizeof(struct run_context) == 80, "run_context is ABI");
+_Static_assert(sizeof(struct run_context) == 144, "run_context is ABI");
 
 /* The one value of the `contexts` map, which the daemon has in its memory. */
 struct contexts {

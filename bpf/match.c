@@ -188,12 +188,18 @@ __noinline int rule_key(tables_ref tables, u32 index)
 static __always_inline bool rule_fits(tables_ref tables, struct matcher *matcher,
 				      const struct table_rule *rule, u32 index)
 {
+	struct situation *situation = &matcher->situation;
+
 	if (rule->ports | rule->words && !details_fit(tables, matcher, rule))
 		return false;
 	if (!rule_is_conditional(rule))
 		return true;
-	return situation_fits(&matcher->situation, rule, index, matcher->any_port) &&
-	       (!rule->limit || matcher->any_port || limit_admits(&matcher->situation, rule));
+	/* The commonest case needs no call. */
+	if (situation->supposition | rule->by | rule->under
+		    ? !situation_fits(situation, rule, index, matcher->any_port)
+		    : !labels_fit(situation, rule))
+		return false;
+	return !rule->limit || matcher->any_port || limit_admits(situation, rule);
 }
 
 static inline void keep_stricter(u8 *verdict, u16 *index, const struct table_rule *rule, u32 which)

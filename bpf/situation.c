@@ -35,7 +35,7 @@ __noinline int situation_fits(struct situation *situation, const struct table_ru
 		take_note(&situation->notes, rule, index);
 		return false;
 	}
-	if (rule->when & ~situation->labels || rule->unless & situation->labels)
+	if (!labels_fit(situation, rule))
 		return false;
 	if (!(rule->by | rule->under))
 		return true;

@@ -29,6 +29,7 @@ struct tally_turn {
 struct tallies {
 	u32 count;
 	u32 spent_key; /* of a rule that had no room, or 0 */
+	u64 time;      /* of the latest count, or 0. The record takes it, as the clock is slow */
 	struct tally_turn taken[MAX_TALLIES];
 };
 
@@ -75,6 +76,7 @@ static inline void situation_reset(struct situation *situation, u64 labels)
 	situation->withheld = 0;
 	situation->carried = situation->gain.labels = situation->gain.by_rule = 0;
 	situation->tallies.count = situation->tallies.spent_key = 0;
+	situation->tallies.time = 0;
 }
 
 /* Labels that came from a file or from another run. They are set if the action is allowed. */
@@ -82,6 +84,11 @@ static inline void situation_receive(struct situation *situation, u64 labels)
 {
 	situation->gain.labels |= labels;
 	situation->carried |= labels;
+}
+
+static inline bool labels_fit(const struct situation *situation, const struct table_rule *rule)
+{
+	return !((rule->when & ~situation->labels) | (rule->unless & situation->labels));
 }
 
 /* Do the rule's labels and programs match? A DNS question may serve `any_program`. */

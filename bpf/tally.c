@@ -9,7 +9,7 @@
 #include "subject.h"
 
 enum {
-	PAGE_SLOTS = 120,
+	PAGE_SLOTS = 128,
 	TURN_BITS = 20,
 	TURN_MASK = (1 << TURN_BITS) - 1,
 	MAX_TRIES = 8,
@@ -17,7 +17,7 @@ enum {
 };
 
 struct tally_page {
-	u64 turn;	       /* the next; only in the first page */
+	u64 turn;	       /* the next; only in the first page, if the run has no head for it */
 	u64 slots[PAGE_SLOTS]; /* the millisecond at which it is free again << TURN_BITS | turn + 1
 				*/
 };
@@ -55,19 +55,33 @@ static __always_inline struct tally_page *page_of(const struct situation *situat
 	return bpf_map_lookup_elem(&tallies_map, &key);
 }
 
-static __always_inline u64 *slot_of(const struct situation *situation, struct tally_page *first,
+static __always_inline u64 *turn_of(const struct situation *situation, struct run_context *context,
+				    u32 key)
+{
+	struct tally_page *first;
+
+	for (u32 i = 0; i < MAX_TALLIES; i++) {
+		struct tally_head *head = &context->heads[i];
+
+		if (!head->key)
+			__sync_val_compare_and_swap(&head->key, 0, key);
+		if (head->key == key)
+			return &head->turn;
+	}
+	first = page_of(situation, key, 0);
+	return first ? &first->turn : NULL;
+}
+
+static __always_inline u64 *slot_of(const struct situation *situation,
 				    const struct tally_turn *tally)
 {
 	u32 index = tally->turn % tally->limit;
-	struct tally_page *page =
-		index < PAGE_SLOTS ? first : page_of(situation, tally->key, index / PAGE_SLOTS);
-	u64 place = index % PAGE_SLOTS;
+	struct tally_page *page = page_of(situation, tally->key, index / PAGE_SLOTS);
 
-	barrier_var(place);
-	if (!page || place >= PAGE_SLOTS)
+	if (!page)
 		return NULL;
 	barrier_var(page);
-	return &page->slots[place];
+	return &page->slots[index % PAGE_SLOTS];
 }
 
 static __always_inline u64 window_ms(enum limit_period period)
@@ -85,40 +99,42 @@ enum attempt {
 	ATTEMPT_OVERTAKEN,
 };
 
+static __always_inline bool was_spent(const struct situation *situation, u32 key)
+{
+	u32 task = situation->task;
+	const u32 *spent = bpf_map_lookup_elem(&spent_map, &task);
+
+	return spent && *spent == key;
+}
+
 __noinline int tally_attempt(struct situation *situation, struct tally_turn *tally, u32 period)
 {
-	struct tally_page *first = situation && tally ? page_of(situation, tally->key, 0) : NULL;
-	u64 *slot, old, tag, now;
+	struct run_context *context = situation ? context_in_slot(situation->run_slot) : NULL;
+	u64 *turn, *slot, old, tag, now;
 	bool is_mine = false;
 
-	if (!situation || !tally || !first)
+	if (!situation || !tally || !context ||
+	    (context->has_spent && was_spent(situation, tally->key)))
 		return ATTEMPT_SPENT;
-	tally->turn = *(volatile u64 *)&first->turn;
-	slot = slot_of(situation, first, tally);
+	turn = turn_of(situation, context, tally->key);
+	if (!turn)
+		return ATTEMPT_SPENT;
+	tally->turn = *(volatile u64 *)turn;
+	slot = slot_of(situation, tally);
 	if (!slot)
 		return ATTEMPT_SPENT;
 	old = *(volatile u64 *)slot;
 	tag = (tally->turn + 1) & TURN_MASK;
-	now = bpf_ktime_get_boot_ns() / NS_PER_MS;
+	situation->tallies.time = bpf_ktime_get_boot_ns();
+	now = situation->tallies.time / NS_PER_MS;
 	if (!old || (old & TURN_MASK) != tag) {
 		if (old >> TURN_BITS >= now)
-			return sequence_of(&first->turn) == tally->turn ? ATTEMPT_SPENT
-									: ATTEMPT_OVERTAKEN;
+			return sequence_of(turn) == tally->turn ? ATTEMPT_SPENT : ATTEMPT_OVERTAKEN;
 		is_mine = __sync_val_compare_and_swap(
 				  slot, old, (now + window_ms(period)) << TURN_BITS | tag) == old;
 	}
-	__sync_val_compare_and_swap(&first->turn, tally->turn, tally->turn + 1);
+	__sync_val_compare_and_swap(turn, tally->turn, tally->turn + 1);
 	return is_mine ? ATTEMPT_TAKEN : ATTEMPT_OVERTAKEN;
-}
-
-static __always_inline bool was_spent(const struct situation *situation, u32 key)
-{
-	const struct run_context *context = context_in_slot(situation->run_slot);
-	u32 task = situation->task;
-	const u32 *spent =
-		context && context->has_spent ? bpf_map_lookup_elem(&spent_map, &task) : NULL;
-
-	return spent && *spent == key;
 }
 
 __noinline int tally_take(struct situation *situation, const struct table_rule *rule)
@@ -140,7 +156,7 @@ __noinline int tally_take(struct situation *situation, const struct table_rule *
 	tally = &tallies->taken[count];
 	tally->key = rule->key;
 	tally->limit = rule->limit;
-	for (int i = was_spent(situation, rule->key) ? MAX_TRIES : 0; i < MAX_TRIES; i++) {
+	for (int i = 0; i < MAX_TRIES; i++) {
 		enum attempt attempt = tally_attempt(situation, tally, rule->period);
 
 		if (attempt == ATTEMPT_SPENT)
@@ -157,15 +173,18 @@ __noinline int tally_take(struct situation *situation, const struct table_rule *
 /* If others have taken later slots meanwhile, this one serves again when the ring comes round. */
 __noinline int tally_return(const struct situation *situation, const struct tally_turn *tally)
 {
-	struct tally_page *first =
-		situation && tally && tally->limit ? page_of(situation, tally->key, 0) : NULL;
-	u64 *slot = situation && tally && first ? slot_of(situation, first, tally) : NULL;
-	u64 mine = slot ? *slot : 0;
+	struct run_context *context = situation ? context_in_slot(situation->run_slot) : NULL;
+	u64 *turn, *slot, mine;
 
-	if (!tally || !first || !slot || (mine ^ (tally->turn + 1)) & TURN_MASK)
+	if (!situation || !tally || !context || !tally->limit)
+		return 0;
+	turn = turn_of(situation, context, tally->key);
+	slot = slot_of(situation, tally);
+	mine = slot ? *slot : 0;
+	if (!turn || !slot || (mine ^ (tally->turn + 1)) & TURN_MASK)
 		return 0;
 	__sync_val_compare_and_swap(slot, mine, 0);
-	__sync_val_compare_and_swap(&first->turn, tally->turn + 1, tally->turn);
+	__sync_val_compare_and_swap(turn, tally->turn + 1, tally->turn);
 	return 0;
 }
 

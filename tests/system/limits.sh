@@ -17,6 +17,20 @@ test_a_rule_matches_so_often_and_then_the_next_decides() {
 	exits 0 governed -- probe unlink counted/c
 }
 
+test_each_of_many_limits_has_its_own_count() {
+	local name rules=()
+	for name in {1..6}; do
+		put "counted/$name"
+		rules+=("{allow: read, path: ./counted/$name, limit: 1/hour}")
+	done
+	policy "${rules[@]}" "$EXCESS"
+	start_agent
+	for name in {1..6}; do
+		answers ok read "counted/$name"
+		refused EACCES read "counted/$name"
+	done
+}
+
 test_one_call_counts_once() {
 	put counted/old
 	printf '#!/bin/sh\n' >script
@@ -59,8 +73,7 @@ test_the_window_slides() {
 	load_events "$RUN" --path ./counted --verdict allow
 	recorded_times 3 op=read
 	mapfile -t times < <(sed -E 's/.*"time":"([^"]*)".*/\1/' "$LOGS/events" | date -f - +%s%3N)
-	# An event's time is taken a little after its count.
-	((times[1] - times[0] > 900 && times[2] - times[1] > 900)) || fail "too close: ${times[*]}"
+	((times[1] - times[0] >= 999 && times[2] - times[1] >= 999)) || fail "too close: ${times[*]}"
 }
 
 test_racing_processes_get_exactly_the_limit() {
