@@ -36,17 +36,13 @@ __noinline int digest_add(struct action *action, u64 address, u32 size)
 	return 0;
 }
 
-static __always_inline bool is_shared(const struct action *action)
-{
-	return action->matcher.decision.asking_layer == SEVERAL_LAYERS;
-}
-
 static __always_inline u64 scope_of(const struct action *action, u64 fields)
 {
-	u64 scope = digest_mix(action->target ?: fields,
-			       (u32)rule_key(action->tables, action->matcher.decision.rule));
+	const struct decision *decision = &action->matcher.decision;
 
-	return is_shared(action) ? ~scope : scope;
+	return digest_mix(action->target ?: fields,
+			  (u64)decision->other_askers << 32 |
+				  (u32)rule_key(action->tables, decision->rule));
 }
 
 static __always_inline void describe_hold(struct action *action, struct hold *hold)
@@ -64,7 +60,7 @@ static __always_inline void describe_hold(struct action *action, struct hold *ho
 		.image = task->self_exec_id - is_new_image,
 		.run = action->record.actor.run,
 	};
-	hold->is_shared = is_shared(action);
+	hold->is_shared = action->matcher.decision.asking_layer == SEVERAL_LAYERS;
 }
 
 static __always_inline bool take_answer(struct action *action, const struct ticket *ticket)
@@ -141,7 +137,7 @@ __noinline int action_settle(struct action *action)
 	if (take_answer(action, ticket) ||
 	    take_answer(action, bpf_map_lookup_elem(&tickets_map, &standing))) {
 		/* An exec is judged again, and a search of the PATH may try the same file again. */
-		if (action->record.op != OP_EXEC || !action->can_wait)
+		if (action->record.op != OP_EXEC || !action->silent)
 			bpf_map_delete_elem(&tickets_map, &hold.key);
 	} else {
 		remark = hold_call(action, &hold, ticket);

@@ -9,6 +9,7 @@
 #include "marks.h"
 #include "place.h"
 #include "syscall.h"
+#include "tally.h"
 #include "tools.h"
 
 enum {
@@ -191,24 +192,12 @@ static __always_inline void record_named_file(struct action *action, const struc
 		action->target = digest_of_fields(action);
 }
 
-/* The hooks of one exec count it once between them. */
-static __always_inline void inherit_counts(struct action *action, const struct script *script)
-{
-	struct tallies *tallies = &action->matcher.situation.tallies;
-
-	for (u32 i = 0; i < MAX_TALLIES && script->counted[i]; i++) {
-		tallies->taken[i] = (struct tally_turn){ .key = script->counted[i] };
-		tallies->count = i + 1;
-	}
-}
-
 static __always_inline bool leave_note(const struct action *action, struct script *script)
 {
 	const struct tallies *tallies = &action->matcher.situation.tallies;
 	u64 task = bpf_get_current_task();
 
-	for (u32 i = 0; i < MAX_TALLIES; i++)
-		script->counted[i] = i < tallies->count ? tallies->taken[i].key : 0;
+	tallies_list(tallies, script->counted);
 	if (script->dentry || script->doubt || tallies->count)
 		return bpf_map_update_elem(&scripts_map, &task, script, BPF_ANY) == 0;
 	bpf_map_delete_elem(&scripts_map, &task);
@@ -272,7 +261,7 @@ int BPF_PROG(on_exec, struct linux_binprm *exec)
 	known = first ? NULL : bpf_map_lookup_elem(&scripts_map, &task);
 	if (known) {
 		script = *known;
-		inherit_counts(action, &script);
+		tallies_inherit(&action->matcher.situation.tallies, script.counted);
 	}
 	if (known && script.dentry) {
 		find_script(action, &script);
@@ -307,6 +296,15 @@ static __always_inline void program_publish(struct action *action)
 			    BPF_ANY);
 }
 
+/* The script and its interpreter were asked about one after the other, perhaps with one ticket. */
+static __always_inline void settle_script(struct action *action)
+{
+	action->silent = true;
+	action_settle(action);
+	action->silent = false;
+	action->matcher.decision.asking_layer = action->matcher.decision.other_askers = 0;
+}
+
 SEC("lsm/bprm_committed_creds")
 int BPF_PROG(on_new_image, struct linux_binprm *exec)
 {
@@ -327,12 +325,13 @@ int BPF_PROG(on_new_image, struct linux_binprm *exec)
 	action->arguments.count = exec->argc;
 	note = bpf_map_lookup_elem(&scripts_map, &task);
 	if (note)
-		inherit_counts(action, note);
+		tallies_inherit(&action->matcher.situation.tallies, note->counted);
 	script = note && note->dentry ? note : NULL;
 	if (script) {
 		find_script(action, script);
 		arguments_read(action, exec->p, exec->argc - script->argument_count, true);
 		program_judge(action, &action->other, address_of(exec->filename));
+		settle_script(action);
 	}
 	place_find(action, &action->file, exec->file->f_path.dentry, false);
 	if (script)

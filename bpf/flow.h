@@ -22,7 +22,8 @@ struct flow {
 	bool is_judged;
 	bool is_held;	   /* a send waits for an answer */
 	bool was_deferred; /* some connect() has left its question to the first send */
-	u8 reserved[17];
+	u8 padding;
+	u32 counted[MAX_TALLIES]; /* the limits that counted its connect() */
 };
 _Static_assert(sizeof(struct flow) == 128, "flow is pinned");
 
@@ -54,7 +55,8 @@ static __always_inline bool host_has_labels(void)
 
 static __always_inline bool tables_need_flows(const struct tables_header *header)
 {
-	return !header || header->has_labels | header->tool_start | header->asked;
+	return !header ||
+	       header->has_labels | header->tool_start | header->asked | header->has_limits;
 }
 
 static __always_inline u64 peer_digest(u64 number)
@@ -103,7 +105,7 @@ static __always_inline void grounds_begin(struct action *action, u64 peer)
 /* A socket keeps the rights of the program that opened it. */
 static __always_inline void flow_lend_tools(const struct flow *flow, struct action *action)
 {
-	if (flow->is_judged) {
+	if (flow->is_judged || flow->was_deferred) {
 		action->matcher.situation.named = flow->named;
 		action->matcher.situation.granted = flow->granted;
 	}
@@ -139,7 +141,8 @@ static __always_inline void judge_client(struct action *action, const struct con
 	}
 	bindings_judge(action);
 	/* The binding may have had to make room. */
-	if (!action->host.names.bytes[0] && connection->host.bytes[0]) {
+	if (!action->host.names.bytes[0] && connection->host.bytes[0] &&
+	    address_equal(&connection->peer.address, &action->endpoint.address)) {
 		host_name_take(action, &connection->host);
 		host_decide(action, RIGHT_CONNECT);
 	}

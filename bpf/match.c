@@ -243,7 +243,7 @@ static long judge_step(u32 turn, struct merge *merge)
 		return LOOP_CONTINUE;
 	}
 	if (rule->verdict == VERDICT_ASK && !rule->audit) {
-		decision_note_asking(decision, rule->next_layer);
+		decision_note_asking(decision, rule->next_layer, index, rule->key);
 		matcher->situation.asked_rights |= 1U << matcher->right % 8;
 	}
 	if (rule->audit)

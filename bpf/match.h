@@ -55,6 +55,7 @@ struct decision {
 	u16 rule;
 	u16 would_rule;
 	u16 asking_layer; /* its next_layer, 0 for none, or SEVERAL_LAYERS */
+	u32 other_askers; /* a digest of the keys of the asking rules but `rule` */
 };
 
 /* IPv4 is in its mapped form. */
@@ -96,11 +97,14 @@ static inline u16 decision_rule(const struct decision *decision)
 	return audited ? decision->would_rule : decision->rule;
 }
 
-static inline void decision_note_asking(struct decision *decision, u16 layer)
+/* Comes before the decision takes that rule in. */
+static inline void decision_note_asking(struct decision *decision, u16 layer, u32 index, u32 key)
 {
 	bool is_alone = !decision->asking_layer || decision->asking_layer == layer;
 
 	decision->asking_layer = is_alone ? layer : SEVERAL_LAYERS;
+	if (decision->verdict == VERDICT_ASK && decision->rule != index)
+		decision->other_askers = decision->other_askers * 31 + key;
 }
 
 /* Starts a new question in the same situation: no port, second name, arguments or decision. */

@@ -7,11 +7,40 @@
 /* Keeps a refusal of the first name that the second would not have. */
 static __always_inline void keep_if_shed(u8 *verdict, u16 *rule, u8 before, u16 its_rule, u8 after)
 {
-	u8 kept = before == VERDICT_ASK ? VERDICT_ASK : VERDICT_DENY;
-
-	if (before > after && after < VERDICT_DENY && *verdict < kept) {
-		*verdict = kept;
+	if (before >= VERDICT_DENY && after < VERDICT_DENY && *verdict < VERDICT_DENY) {
+		*verdict = VERDICT_DENY;
 		*rule = its_rule;
+	}
+}
+
+/* Even under the same rule, the new name may have a standing approval to be read. */
+static __always_inline bool sheds_question(u8 before, u16 its_rule, u8 after, u16 new_rule,
+					   u32 right)
+{
+	return before == VERDICT_ASK && after < VERDICT_DENY &&
+	       (its_rule != new_rule || right == RIGHT_READ);
+}
+
+static __always_inline void keep_questions(struct action *action, const struct decision *before,
+					   const struct decision *after, u32 right)
+{
+	struct decision *kept = &action->kept;
+
+	if (sheds_question(before->verdict, before->rule, after->verdict, after->rule, right) ||
+	    (before->verdict == VERDICT_ASK && after->verdict == VERDICT_ASK &&
+	     before->other_askers != after->other_askers)) {
+		decision_note_asking(kept, before->asking_layer, before->rule,
+				     (u32)rule_key(action->tables, before->rule));
+		if (kept->verdict == VERDICT_ALLOW) {
+			kept->verdict = VERDICT_ASK;
+			kept->rule = before->rule;
+		}
+	}
+	if (kept->would == VERDICT_ALLOW &&
+	    sheds_question(before->would, before->would_rule, after->would, after->would_rule,
+			   right)) {
+		kept->would = VERDICT_ASK;
+		kept->would_rule = before->would_rule;
 	}
 }
 
@@ -106,8 +135,7 @@ __noinline int judge_gain(struct action *action, const struct place *from, const
 		     before->decision.would_rule, after->decision.would);
 	keep_if_conditional(kept, before, after);
 	keep_labels(action, &before->notes, &after->notes);
-	if (before->decision.verdict == VERDICT_ASK && after->decision.verdict == VERDICT_ALLOW)
-		decision_note_asking(kept, before->decision.asking_layer);
+	keep_questions(action, &before->decision, &after->decision, right);
 	action->matcher.decision = *kept;
 	if (before->notes.count > MAX_NOTES || after->notes.count > MAX_NOTES)
 		action_give_up(action, 1U << right);

@@ -141,6 +141,7 @@ static __always_inline void remember_grounds(struct action *action, struct sock 
 		return;
 	}
 	flow->local = action->endpoint;
+	tallies_list(&action->matcher.situation.tallies, flow->counted);
 	flow_stamp(flow, action);
 }
 
@@ -159,13 +160,19 @@ static __always_inline void follow_client(struct action *action, struct sock *sk
 	}
 }
 
-/* Is it connected, and not to that endpoint? */
+static __always_inline void action_abandon(struct action *action)
+{
+	tallies_close(&action->matcher.situation, false, false);
+	action_release(action);
+}
+
+/* Is it in use, and not connected to that endpoint? */
 static __always_inline bool has_other_peer(const struct sock *sk, const struct endpoint *endpoint)
 {
 	struct address peer;
 
 	remote_address(&peer, sk);
-	return sk->__sk_common.skc_state == TCP_ESTABLISHED &&
+	return sk->__sk_common.skc_state != TCP_CLOSE &&
 	       (bpf_ntohs(sk->__sk_common.skc_dport) != endpoint->port ||
 		!address_equal(&peer, &endpoint->address));
 }
@@ -181,8 +188,9 @@ static __always_inline bool defer_question(struct action *action, struct sock *s
 	if (!flow)
 		return false;
 	flow->was_deferred = true;
-	tallies_close(&action->matcher.situation, false, false);
-	action_release(action);
+	flow->named = action->matcher.situation.named;
+	flow->granted = action->matcher.situation.granted;
+	action_abandon(action);
 	return true;
 }
 
@@ -239,6 +247,13 @@ static __always_inline int govern_reach(int slot, struct sock *sk, const void *n
 		!sends && action->endpoint.protocol == PROTOCOL_UDP && !action->endpoint.port;
 	header = table_header(action->tables);
 	if (tables_need_flows(header)) {
+		/* The kernel would refuse it too, but the socket would be known by the wrong name.
+		 */
+		if (action->endpoint.protocol == PROTOCOL_TCP && !action_is_refused(action) &&
+		    has_other_peer(sk, &action->endpoint)) {
+			action_abandon(action);
+			return -EISCONN;
+		}
 		if (!sends && action->endpoint.protocol == PROTOCOL_UDP &&
 		    action->matcher.decision.verdict == VERDICT_ASK && defer_question(action, sk))
 			return 0;

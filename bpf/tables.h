@@ -60,6 +60,8 @@ struct tables_header {
 	u64 granted_tools; /* bit per tool that some `allow` names */
 	u32 asked;	   /* bit per right that some enforced rule asks about */
 	u32 has_labels;	   /* some rule sets a label, or turns on one */
+	u32 has_limits;	   /* on connecting */
+	u32 padding;
 };
 
 /* The window of a limit. */

@@ -11,6 +11,21 @@ int tally_take(struct situation *situation, const struct table_rule *rule);
 /* Ends an action. One that did not happen gives back what it took. */
 int tallies_close(struct situation *situation, bool has_happened, bool is_held);
 
+/* For the later hooks of the same call, which must not count it again. Unused keys are 0. */
+static __always_inline void tallies_list(const struct tallies *tallies, u32 keys[MAX_TALLIES])
+{
+	for (u32 i = 0; i < MAX_TALLIES; i++)
+		keys[i] = i < tallies->count ? tallies->taken[i].key : 0;
+}
+
+static __always_inline void tallies_inherit(struct tallies *tallies, const u32 keys[MAX_TALLIES])
+{
+	for (u32 i = 0; i < MAX_TALLIES && keys[i]; i++) {
+		tallies->taken[i] = (struct tally_turn){ .key = keys[i] };
+		tallies->count = i + 1;
+	}
+}
+
 #else
 
 /* User space judges the first action of a window, and notes the limits that count it. */

@@ -6,6 +6,7 @@
  */
 #include "handover.h"
 #include "segment.h"
+#include "tally.h"
 
 enum {
 	DROP,
@@ -174,9 +175,12 @@ static __always_inline bool hello_may_leave(struct __sk_buff *skb, struct action
 	bpf_probe_read_kernel(host->names.bytes, sizeof(hello->name), hello->name.bytes);
 	if (hello->result != HELLO_NAMED)
 		host->names.bytes[0] = 0;
-	action->matcher.situation.supposition = SUPPOSE_COUNTED;
-	if (flow)
+	if (flow) {
 		flow_lend_tools(flow, action);
+		tallies_inherit(&action->matcher.situation.tallies, flow->counted);
+	} else {
+		action->matcher.situation.supposition = SUPPOSE_COUNTED;
+	}
 	host_decide(action, RIGHT_CONNECT);
 	action_add_value(action, FIELD_ENDPOINT, &action->endpoint);
 	record_host(action, host->names.bytes);
@@ -186,6 +190,8 @@ static __always_inline bool hello_may_leave(struct __sk_buff *skb, struct action
 	if ((action->matcher.decision.would || situation->gain.labels & ~situation->labels) &&
 	    !action_is_refused(action))
 		action_record(action);
+	if (action_is_refused(action))
+		tallies_close(&action->matcher.situation, false, false);
 	return !action_is_refused(action);
 }
 

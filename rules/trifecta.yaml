@@ -82,3 +82,11 @@ rules:
     because: >-
       This run has read private data, so the user must approve each connection that could carry
       it away. Say what you need from this host, or finish the task without it.
+
+  - name: new-listener
+    ask: listen
+    when: private
+    except: [127.0.0.0/8, "::1"]
+    because: >-
+      This run has read private data, so the user must approve each server that other hosts could
+      reach. Listen on 127.0.0.1 instead.

@@ -74,3 +74,44 @@ test_signals_get_nothing_through_and_io_uring_cannot_wait() {
 	recorded_times 1 op=delete verdict=ask
 	recorded op=delete verdict=deny rule=careful ask=
 }
+
+test_an_approval_under_one_rule_does_not_cover_another() {
+	put key
+	policy '{name: writing, ask: write, path: ./key}' '{name: reading, ask: read, path: ./key}'
+	start_agent
+	held write key
+	reins approve "$ID" --always
+	hears ok
+	answers ok write key
+	rejected_then_approved update key
+	finish_asking
+}
+
+test_a_move_does_not_take_a_file_from_its_question() {
+	put key notes vault/key
+	policy '{name: keys, ask: read, path: [./key, ./vault]}' '{name: notes, ask: read, path: [./notes, ./drawer]}' \
+		'{name: programs, ask: exec, program: ./*}'
+	start_agent
+	held rename key notes
+	check "${QUESTIONS[0]}" op=rename rule=keys
+	reject
+	rejected_then_approved link key vault/copy
+	answers EXDEV rename vault drawer
+	answers ok create plain
+	answers ok rename plain other
+	finish_asking
+}
+
+test_a_script_and_its_interpreter_may_each_have_a_question() {
+	printf '#!/bin/sh\n: >made\n' >script
+	chmod +x script
+	policy '{name: script, ask: exec, program: ./script}'
+	add_layer '{name: shell, ask: exec, program: sh}'
+	start_agent
+	held exec ./script
+	reins approve "$ID"
+	eventually questions_are 1 rule=shell
+	approve
+	[[ -e made ]]
+	finish_asking
+}

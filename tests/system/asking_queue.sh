@@ -399,3 +399,14 @@ test_on_a_terminal_a_hold_is_announced_and_ctrl_c_ends_it() {
 	terminal send-keys C-c 'echo "status $?"' Enter
 	eventually screen_has 'status 130'
 }
+
+test_calls_of_other_programs_or_labels_do_not_join_a_question() {
+	put key notes
+	mkfifo go
+	policy '{label: private, after: read, path: ./notes}' '{ask: read, path: ./key}'
+	governed -- sh -c 'head key & cat key & read -r _ <go; : <notes; cat key; wait' &
+	eventually questions_are 2
+	echo >go
+	eventually questions_are 3
+	reins kill job
+}

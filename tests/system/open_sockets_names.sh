@@ -116,3 +116,45 @@ test_a_request_to_a_name_with_several_addresses_raises_one_question() {
 		socket.create_connection(("many.test", 443)).send(b"GET / HTTP/1.1\r\nHost: many.test\r\n\r\n")'
 	questions_are 0
 }
+
+test_a_second_connect_does_not_rename_an_open_connection() {
+	name_hosts '127.0.1.1 api.test'
+	put secret
+	policy '{label: private, after: read, path: ./secret}' '{allow: connect, host: api.test}' \
+		'{deny: connect, when: private}'
+	exits 1 governed -- /usr/bin/python3 -IS -c 'import errno, socket
+client = socket.socket()
+client.connect(("127.0.1.9", 443))
+print(errno.errorcode[client.connect_ex(("127.0.1.1", 443))])
+open("secret")
+client.send(bytes(1))'
+	same "$OUT" EISCONN
+	contains "$ERR" PermissionError
+}
+
+test_a_limit_on_a_name_holds_at_a_shared_address() {
+	name_hosts '127.0.1.1 api.test docs.test'
+	policy '{allow: connect, host: api.test, limit: 1/hour}' '{allow: connect, host: docs.test}' \
+		'{name: spent, deny: connect}'
+	start_agent
+	answers ok connect 127.0.1.1 443
+	passes tls api.test
+	answers ok connect 127.0.1.1 443
+	is_cut_off tls api.test
+	will_record op=connect host=api.test verdict=deny rule=spent
+	answers ok connect 127.0.1.1 443
+	passes tls docs.test
+}
+
+test_a_deferred_question_remembers_its_program() {
+	put data
+	policy '{name: careful, ask: connect, by: "python3*"}'
+	set_top 'ask_timeout: 1s'
+	exits 1 governed -- /usr/bin/python3 -IS -c 'import os, socket
+client = socket.socket(type=socket.SOCK_DGRAM)
+client.connect(("127.0.1.9", 8001))
+os.sendfile(client.fileno(), os.open("data", os.O_RDONLY), 0, 1)'
+	contains "$ERR" PermissionError
+	load_events job --verdict deny
+	recorded op=connect rule=careful port=8001
+}

@@ -13,6 +13,7 @@
 #include "kernel/cgroup.h"
 #include "kernel/task.h"
 #include "policy/approver.h"
+#include "portable.h"
 
 enum {
 	MAX_OPEN_QUESTIONS = 32, /* of one run */
@@ -197,6 +198,16 @@ static void take_terms(struct question *question, const struct record *head, boo
 			have_same_layers(policy, question->run->policy);
 }
 
+/* Calls share a question only if whoever answers would see the same program and labels. */
+static u64 likeness(const struct record *head, const struct hold *hold, const struct event *event)
+{
+	u64 digest = digest_mix(hold->key.digest, head->actor.program);
+
+	for (size_t i = 0; i < event->labels.size; i++)
+		digest = digest_mix(digest, (u8)event->labels.bytes[i]);
+	return digest;
+}
+
 static void question_open(struct run *run, const struct record *head, const struct hold *hold,
 			  const struct event *event)
 {
@@ -207,7 +218,7 @@ static void question_open(struct run *run, const struct record *head, const stru
 	details.run = run->info->id;
 	*question = (struct question){ .seq = event->seq,
 				       .run = run,
-				       .digest = hold->key.digest,
+				       .digest = likeness(head, hold, event),
 				       .scope = hold->scope,
 				       .scope_in_words = question_scope(event),
 				       .details = message_copy(&details) };
@@ -249,7 +260,7 @@ void questions_annotate(struct run *run, const struct ring_record *record, struc
 		return;
 	}
 	for (size_t i = 0; i < run->question_count; i++)
-		if (run->questions[i]->digest == hold.key.digest)
+		if (run->questions[i]->digest == likeness(record->head, &hold, event))
 			event->ask = run->questions[i]->seq;
 }
 

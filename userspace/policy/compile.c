@@ -243,7 +243,9 @@ static int add_situation(struct compiler *compiler, u32 index)
 	int err;
 
 	conditions_compile(&compiler->conditions, rule, row);
-	row->firm &= !rule_is_conditional(row) && !row->label;
+	/* No rule stands in for an `ask`: each has its own approver and standing approvals. */
+	row->firm &= !rule_is_conditional(row) && !row->label && row->verdict != VERDICT_ASK;
+	compiler->header.has_limits |= rule->limit && rule->rights >> RIGHT_CONNECT & 1;
 	err = add_tool(compiler, index, row->by, rule->by, rule->n_by);
 	return err < 0 ? err : add_tool(compiler, index, row->under, rule->under, rule->n_under);
 }
