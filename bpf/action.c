@@ -59,7 +59,6 @@ __noinline int action_claim(u32 run_slot, u32 op)
 	action->target = action->particulars = 0;
 	matcher_reset(&action->matcher);
 	situation_reset(&action->matcher.situation, context->labels);
-	action->matcher.situation.run = run->id;
 	action->matcher.situation.run_slot = run_slot;
 	action->record.remark = REMARK_NONE;
 	action->record.actor.run = run->id;

@@ -77,9 +77,9 @@ struct hold {
 };
 _Static_assert(sizeof(struct hold) == 40, "hold is ABI");
 
-/* A key of the `tallies` map. */
+/* A key of the `tallies` map. One word is the quickest to look up. */
 struct tally_key {
-	u32 run;
 	u32 rule; /* its key */
-	u32 page;
+	u16 run_slot;
+	u16 page;
 };

@@ -55,7 +55,7 @@ struct situation {
 	u64 labels;
 	struct tools named;
 	struct tools granted; /* those of `named` that count for an `allow` */
-	u32 run, run_slot;
+	u32 run_slot;
 	u32 task; /* the acting thread's id; 0 for a packet */
 	u8 supposition;
 

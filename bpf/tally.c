@@ -44,7 +44,7 @@ static const struct tally_page blank_page;
 static __always_inline struct tally_page *page_of(const struct situation *situation, u32 rule,
 						  u32 number)
 {
-	struct tally_key key = { situation->run, rule, number };
+	struct tally_key key = { rule, situation->run_slot, number };
 	struct tally_page *page = bpf_map_lookup_elem(&tallies_map, &key);
 	struct run_context *context = page ? NULL : context_in_slot(situation->run_slot);
 

@@ -17,6 +17,14 @@ test_a_rule_matches_so_often_and_then_the_next_decides() {
 	exits 0 governed -- probe unlink counted/c
 }
 
+test_a_later_run_starts_with_no_count() {
+	put counted/file
+	policy '{allow: read, path: ./counted, limit: 1/hour}' "$EXCESS"
+	for _ in 1 2; do
+		exits 0 governed -- probe read counted/file
+	done
+}
+
 test_each_of_many_limits_has_its_own_count() {
 	local name rules=()
 	for name in {1..6}; do

@@ -64,14 +64,14 @@ int run_slot_claim(const struct kernel *kernel, u32 id, u64 cgroup, unsigned lev
 	return (int)slot;
 }
 
-static void forget_tallies(const struct kernel *kernel, u32 run)
+static void forget_tallies(const struct kernel *kernel, u32 slot)
 {
 	struct tally_key key, next;
 
 	for (int err = bpf_map_get_next_key(kernel->tallies, NULL, &next); !err;) {
 		key = next;
 		err = bpf_map_get_next_key(kernel->tallies, &key, &next);
-		if (key.run == run)
+		if (key.run_slot == slot)
 			bpf_map_delete_elem(kernel->tallies, &key);
 	}
 }
@@ -80,7 +80,7 @@ void run_slot_release(const struct kernel *kernel, u32 slot, u64 cgroup)
 {
 	bpf_map_delete_elem(kernel->cgroups, &cgroup);
 	if (kernel->contexts->runs[slot].has_tallies)
-		forget_tallies(kernel, kernel->shared->runs[slot].id);
+		forget_tallies(kernel, slot);
 	kernel->shared->runs[slot].id = 0;
 	/* With no run left, hooks need not look for one. */
 	if (bpf_map_get_next_key(kernel->cgroups, NULL, &cgroup) == -ENOENT)
