@@ -12,7 +12,7 @@ fail() {
 		[[ ${BASH_SOURCE[frame]} == */tests/@(system|screen|host)/*.sh ]] || continue
 		echo "  at ${BASH_SOURCE[frame]#"$TOP"/}:${BASH_LINENO[frame - 1]}" >&2
 	done
-	exit 1
+	exit "${failed_status:-1}"
 }
 
 # Has any failed command end the test. Bash ignores that in all that a `||` or `&&` list calls.
@@ -20,7 +20,8 @@ fail_at_any_error() {
 	set -eE
 	(false; true) &
 	! wait "$!" || fail "the harness runs this test where 'set -e' has no effect"
-	trap 'fail "status $? from: $BASH_COMMAND"' ERR
+	# The status is kept for a test that waits for a job of its own.
+	trap 'failed_status=$? fail "status $? from: $BASH_COMMAND"' ERR
 }
 
 # same ACTUAL EXPECTED
