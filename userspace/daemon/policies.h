@@ -23,6 +23,12 @@ struct policy {
 	bool retired; /* it is out of the kernel, but the ring may still name its rules */
 };
 
+/* By the number that records carry. NULL if there is none, or no policy. */
+static inline const Rule *policy_rule(const struct policy *policy, size_t number)
+{
+	return policy && number < policy->rule_count ? policy->rules[number] : NULL;
+}
+
 extern const struct stash recipe_stash;
 
 uint32_t policy_new_id(void);

@@ -42,14 +42,15 @@ static void name_rule(const struct ring_record *record, struct event *event)
 	const struct record *head = record->head;
 	const struct refusal_text *refusal = &refusals[head->refusal];
 	const struct policy *policy = head->rule == NO_RULE ? NULL : policy_find(head->policy);
+	const Rule *rule = policy_rule(policy, head->rule);
 	const char *what = refusal->what;
 
 	if (head->refusal) {
 		event->rule = text_of(refusal->rule);
 		event->because = text_of(refusal->because);
-	} else if (policy && head->rule < policy->rule_count) {
-		event->rule = text_of(policy->rules[head->rule]->name);
-		event->because = text_of(policy->rules[head->rule]->because);
+	} else if (rule) {
+		event->rule = text_of(rule->name);
+		event->because = text_of(rule->because);
 		if (is_guards(policy, head->rule))
 			what = event_op_name(event->op);
 	}
@@ -60,18 +61,12 @@ static void name_rule(const struct ring_record *record, struct event *event)
 		make_guard_event(what, record->fields, event);
 }
 
-static const Rule *rule_numbered(const struct record *head, size_t number)
-{
-	const struct policy *policy = policy_find(head->policy);
-
-	return policy && number < policy->rule_count ? policy->rules[number] : NULL;
-}
-
 static void add_remark(const struct record *head, struct event *event)
 {
 	static struct buffer text;
-	const Rule *withheld =
-		head->remark >= REMARK_WITHHELD ? rule_numbered(head, head->remark_rule) : NULL;
+	const Rule *withheld = head->remark >= REMARK_WITHHELD
+				       ? policy_rule(policy_find(head->policy), head->remark_rule)
+				       : NULL;
 
 	text.size = 0;
 	if (event->because.size)
@@ -202,7 +197,7 @@ struct event translate_gain(const struct ring_record *record, const struct event
 	memcpy(event.address, cause->address, sizeof(event.address));
 	memcpy(&gain, record->fields[FIELD_GAIN].bytes, sizeof(gain));
 	if (gain.by_rule >> label & 1) {
-		rule = rule_numbered(record->head, gain.rules[label]);
+		rule = policy_rule(policy_find(record->head->policy), gain.rules[label]);
 		event.rule = text_of(rule ? rule->name : "");
 		event.because = text_of(rule ? rule->because : "");
 	}
