@@ -141,3 +141,27 @@ test_a_move_cannot_shed_a_rule_that_does_not_apply_yet() {
 	answers ok rename plain vault/plain
 	answers ok rename open/note note
 }
+
+test_under_trifecta_a_private_read_makes_connecting_and_listening_wait() {
+	put "$HOME/Documents/taxes"
+	add_ipv6_addresses 2001:db8::7
+	outside listen :: 7603
+	POLICIES=(-p trifecta)
+	start_agent
+	allowed connect 2001:db8::7 7603
+	answers ok read "$HOME/Documents/taxes"
+	answers ok connect ::1 7603
+	outside tap
+	held connect 2001:db8::7 7603
+	check "${QUESTIONS[0]}" rule=new-destination 'labels=["private"]'
+	reject
+	witnesses no reached 2001:db8::7 7603
+	held connect 2001:db8::7 7603
+	approve
+	answers ok listen 127.0.0.1 7604
+	held listen 0.0.0.0 7605
+	check "${QUESTIONS[0]}" rule=new-listener
+	reject
+	witnesses ECONNREFUSED connect 127.0.0.1 7605
+	finish_asking
+}

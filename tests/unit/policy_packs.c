@@ -370,6 +370,10 @@ static void trifecta_then_asks_for_all_but_the_model_and_loopback(void **state)
 	       "label=private connect 192.0.2.1:53", "label=private connect 192.0.2.1",
 	       "label=private connect api.openai.com.a.test:443");
 	expect("allow new-destination", "label=private connect a.test");
+	expect("allow", "listen 0.0.0.0:8000", "label=private listen 127.0.0.1:8000",
+	       "label=private listen [::1]:8000");
+	expect("ask new-listener", "label=private listen 0.0.0.0:8000",
+	       "label=private listen [::]:8000", "label=private listen 192.0.2.1:8000");
 	strings_free(&tried);
 }
 
