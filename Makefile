@@ -5,24 +5,31 @@ BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool)
 ifeq ($(origin CC),default)
 CC := $(CLANG)
 endif
+# Debian 12 has llhttp only as sources.
+LLHTTP_SOURCE ?= /usr/share/llhttp
+LLHTTP_INCLUDE ?= /usr/share/include/llhttp
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror -Wstrict-prototypes -Wmissing-prototypes -Wshadow -Wformat=2
 # -iquote, since bpf/limits.h must not hide the system's.
-INCLUDES := -iquote userspace -iquote bpf -iquote . -I $(BUILD)/gen
+INCLUDES := -iquote userspace -iquote bpf -iquote . -I $(BUILD)/gen -isystem $(LLHTTP_INCLUDE)
 C_OPTIONS := -std=gnu11 -D_GNU_SOURCE $(INCLUDES) $(WARNINGS)
 BPF_OPTIONS := -std=gnu11 -target bpf -mcpu=v3 -O2 -g -ffreestanding -iquote vmlinux \
 	-Wall -Wextra -Werror -Wno-unused-parameter
 LDFLAGS += -Wl,--as-needed
-LDLIBS := -lbpf -lprotobuf-c -lyaml -ljansson -levent_core -lcurl -lssl -lcrypto -lz -lncursesw -ltinfo
+LDLIBS := -lbpf -lprotobuf-c -lyaml -ljansson -levent_core -lcurl -lssl -lcrypto -lz -lncursesw -ltinfo \
+	-lseccomp
 
 PROTOS := $(shell find proto -name '*.proto')
 PROTO_SOURCES := $(PROTOS:proto/%.proto=$(BUILD)/gen/%.pb-c.c)
 BPF_SOURCES := $(wildcard bpf/*.c)
 LIBRARY_SOURCES := bpf/position.c bpf/match.c bpf/situation.c bpf/hosts.c bpf/dns.c bpf/hello.c \
-	$(wildcard $(patsubst %,userspace/%/*.c,base policy settings journal export query kernel client))
+	$(wildcard $(patsubst %,userspace/%/*.c,base policy trust settings journal export query kernel client))
 CLI_SOURCES := $(wildcard userspace/cli/*.c tui/*.c)
 DAEMON_SOURCES := $(wildcard userspace/daemon/*.c)
+# The gateway's parts are a library of their own, for the tests.
+GATEWAY_SOURCES := $(filter-out %/main.c,$(wildcard userspace/gateway/*.c))
+LLHTTP_OBJECTS := $(patsubst %,$(BUILD)/obj/llhttp/%.o,api http llhttp)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 # A goal first installs what it lacks, and then has this build the rest on every core.
@@ -44,7 +51,13 @@ $(BUILD)/reins $(BUILD)/reinsd:
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 $(BUILD)/libreins.a: $(call objects,$(LIBRARY_SOURCES) $(PROTO_SOURCES))
+$(BUILD)/libgateway.a: $(call objects,$(GATEWAY_SOURCES)) $(LLHTTP_OBJECTS)
+$(BUILD)/libreins.a $(BUILD)/libgateway.a:
 	rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/obj/llhttp/%.o: $(LLHTTP_SOURCE)/%.c
+	@mkdir -p $(@D)
+	$(CC) -DLLHTTP_STRICT_MODE=1 -isystem $(LLHTTP_INCLUDE) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 $(BUILD)/obj/%.o: %.c | $(PROTO_SOURCES)
 	@mkdir -p $(@D)

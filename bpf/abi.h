@@ -29,6 +29,7 @@ enum op {
 	OP_CLOSE,
 	OP_GUARD,
 	OP_DNS = 23,
+	OP_REQUEST = 28, /* the gateway makes these records */
 };
 
 /* The numbers of reins.v1.Protocol. */

@@ -25,7 +25,9 @@ struct run_context {
 	bool has_lost_track;	/* the `tools` map had no room for one of its processes */
 	bool has_unseen_writer; /* it opened a file that could not be followed */
 	u8 padding[5];
-	u64 reserved[2];
+	/* On 127.0.0.1 and on ::1, or 0. They count only while there is an `answerer`. */
+	u16 gateway_port, gateway_port6;
+	u32 reserved[3];
 	struct tally_head heads[MAX_TALLIES]; /* of its first limits, which saves them a lookup */
 };
 _Static_assert(sizeof(struct run_context) == 144, "run_context is ABI");

@@ -66,6 +66,9 @@ struct situation {
 	struct gain gain;
 	struct tallies tallies;
 	struct notes notes; /* with SUPPOSE_UNKNOWN */
+#ifndef __bpf__
+	bool (*has_room)(const struct table_rule *rule); /* in its limit; NULL for always */
+#endif
 };
 
 static inline void situation_reset(struct situation *situation, u64 labels)

@@ -17,6 +17,9 @@ enum right {
 	RIGHT_EXEC,
 	RIGHT_CONNECT,
 	RIGHT_LISTEN,
+	RIGHT_REQUEST, /* judged by the gateway */
+	RIGHT_BYPASS,  /* going round the gateway; the guard denies it for the hosts that are taken
+			*/
 };
 
 enum {

@@ -28,7 +28,7 @@ static __always_inline void tallies_inherit(struct tallies *tallies, const u32 k
 
 #else
 
-/* User space judges the first action of a window, and notes the limits that count it. */
+/* User space only notes the limits that count the action. */
 static inline bool tally_take(struct situation *situation, const struct table_rule *rule)
 {
 	struct tallies *tallies = &situation->tallies;
@@ -36,7 +36,7 @@ static inline bool tally_take(struct situation *situation, const struct table_ru
 	for (u32 i = 0; i < tallies->count; i++)
 		if (tallies->taken[i].key == rule->key)
 			return true;
-	if (tallies->count == MAX_TALLIES)
+	if (tallies->count == MAX_TALLIES || (situation->has_room && !situation->has_room(rule)))
 		return false;
 	tallies->taken[tallies->count++].key = rule->key;
 	return true;

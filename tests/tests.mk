@@ -11,7 +11,8 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-fra
 
 $(BUILD)/obj/tests/%.o: C_OPTIONS += -iquote tests
 
-$(UNIT_TESTS) $(TEST_TOOLS) $(HOST_BENCHES): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT_OBJECTS) $(BUILD)/libreins.a
+$(UNIT_TESTS) $(TEST_TOOLS) $(HOST_BENCHES): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT_OBJECTS) \
+		$(BUILD)/libgateway.a $(BUILD)/libreins.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka -lssl
 

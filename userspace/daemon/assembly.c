@@ -21,6 +21,7 @@
 #include "policy/resolve.h"
 #include "policy/resolver.h"
 #include "policy/rule.h"
+#include "portable.h"
 
 enum {
 	MAX_OWN_LAYERS = 64,
@@ -306,7 +307,22 @@ static void name_policy(LivePolicy *policy, const Recipe *recipe, struct text ta
 	policy->key = (ProtobufCBinaryData){ sizeof(key), key };
 }
 
-/* The daemon keeps only what events say of a rule. */
+/* The daemon keeps only what events say of a rule, unless the gateway needs more. */
+static Rule *outline_rule(Rule *whole)
+{
+	Rule *rule;
+
+	if (whole->rights & (1 << RIGHT_REQUEST | 1 << RIGHT_BYPASS))
+		return whole;
+	rule = xcalloc(1, sizeof(*rule));
+	reins__internal__rule__init(rule);
+	rule->name = whole->name;
+	rule->because = whole->because;
+	rule->verdict = whole->verdict;
+	rule->rights = whole->rights;
+	return rule;
+}
+
 static Layer *outline(const Layer *whole)
 {
 	Layer *layer = xcalloc(1, sizeof(*layer));
@@ -316,16 +332,10 @@ static Layer *outline(const Layer *whole)
 	layer->audit = whole->audit;
 	layer->ask_timeout = whole->ask_timeout;
 	layer->approver = whole->approver;
-	for (size_t i = 0; i < whole->n_rules; i++) {
-		Rule *rule = xcalloc(1, sizeof(*rule));
-
-		reins__internal__rule__init(rule);
-		rule->name = whole->rules[i]->name;
-		rule->because = whole->rules[i]->because;
-		rule->verdict = whole->rules[i]->verdict;
-		rule->rights = whole->rules[i]->rights;
-		array_push(layer->rules, layer->n_rules, rule);
-	}
+	layer->credentials = whole->credentials;
+	layer->n_credentials = whole->n_credentials;
+	for (size_t i = 0; i < whole->n_rules; i++)
+		array_push(layer->rules, layer->n_rules, outline_rule(whole->rules[i]));
 	return layer;
 }
 
@@ -372,6 +382,7 @@ static int compile(struct assembly *assembly, LivePolicy *policy)
 	resolver_warn(recipe->resolver, policy->layers, policy->n_layers, &assembly->warnings);
 	bytes = (struct text){ (const char *)tables.words, tables.count * sizeof(u32) };
 	name_policy(policy, recipe, bytes);
+	policy->has_gateway = table_header(&tables)->denied >> RIGHT_BYPASS & 1;
 	for (size_t i = 0; i < policy->n_layers; i++)
 		policy->layers[i] = outline(policy->layers[i]);
 	policy->cost += KEPT_BYTE_COST * protobuf_c_message_get_packed_size(&policy->base);

@@ -77,6 +77,12 @@ struct event {
 	struct text by;
 	uint64_t ask;
 	struct text tool_call;
+
+	struct text method;
+	struct text url;
+	uint16_t status;
+	struct text credential;
+	struct text body;
 };
 
 /* The words of the JSON form: "" for what is unspecified, "unknown" for a later version's value. */

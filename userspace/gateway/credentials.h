@@ -1,0 +1,48 @@
+/* The real values of the run's credentials, and their way into a request. */
+#pragma once
+
+#include "base/buffer.h"
+#include "gateway/gateway.h"
+#include "policy/http_request.h"
+
+/* Takes in gateway.brief: at the start, and after each reload. Uses in progress go on. */
+void credentials_renew(void);
+
+/* Which roots may vouch for a server. */
+struct server_trust {
+	struct buffer extra; /* in PEM: the `ca` of each credential that is bound to it */
+	bool has_own_roots;  /* not if one of those is in the host's policy */
+};
+
+void credentials_trust(const struct origin *origin, const char *name, struct server_trust *out);
+/* Is some credential bound to it? Its responses are then scrubbed, whatever the request held. */
+bool credentials_cover(const struct origin *origin, const char *name);
+
+/* The credentials whose placeholders one request holds, of those bound to its destination. */
+struct credential_use;
+
+/*
+ * Leaves NULL if there is none. Fails, with the cause, if one would travel unprotected. `is_tls`
+ * promises that the request goes only to a server that was verified for its host.
+ */
+int credential_use_begin(const struct origin *origin, const struct http_request *request,
+			 bool is_tls, struct credential_use **out);
+/*
+ * Returns 1 if the values are at hand. With 0, `done` is called later, unless the use has ended;
+ * its `error` is NULL, or says why a source failed.
+ */
+int credential_use_prepare(struct credential_use *use, void (*done)(void *data, const char *error),
+			   void *data);
+/* These append the target, or a header's value, with the real values in it. `use` may be NULL. */
+void credential_use_write_target(const struct credential_use *use, struct text target,
+				 struct buffer *out);
+void credential_use_write_value(const struct credential_use *use, const struct http_header *header,
+				struct buffer *out);
+/* For the event. */
+const char *credential_use_names(const struct credential_use *use);
+/* After a 401: the next prepare reads the sources again. Returns whether that could help. */
+bool credential_use_reject(struct credential_use *use);
+/* After that prepare: is some value another than was sent? */
+bool credential_use_has_changed(const struct credential_use *use);
+/* Takes NULL too. */
+void credential_use_end(struct credential_use *use);

@@ -1,0 +1,52 @@
+/* What may pass: the verdicts on connections and requests, and their events. */
+#pragma once
+
+#include "base/buffer.h"
+#include "gateway/gateway.h"
+#include "policy/http_request.h"
+
+/* In all of these, a `name` is as in struct http_request. */
+
+/* Does the policy give the gateway this name at the origin's destination, or that address itself?
+ */
+bool gate_takes(const struct origin *origin, const char *name);
+/* Does /etc/hosts give the destination this name? */
+bool gate_is_listed_name(const struct origin *origin, const char *name);
+/* Likewise, or did the run's resolver? */
+bool gate_is_known_name(const struct origin *origin, const char *name);
+/* Applies the `connect` rules, for a tunnel. A refusal is recorded. */
+bool gate_may_connect(const struct origin *origin, const char *name);
+/* Records that the gateway itself refused a connection, such as for its TLS handshake. */
+void gate_refuse_connection(const struct origin *origin, const char *name, const char *cause);
+
+enum ruling {
+	RULING_GO,
+	RULING_NEEDS_BODY, /* read it, up to MAX_JUDGED_BODY, and judge again */
+	RULING_WAIT,	   /* `resume` will be called */
+	RULING_REFUSE,	   /* answer with `status` and `reason` */
+};
+
+/* One request's way through the gate. It starts zeroed, but for the first three. */
+struct passage {
+	const struct origin *origin;
+	const struct http_request *request; /* it lasts until passage_end() */
+	/* With RULING_GO or RULING_REFUSE, and never from within a call to the gate. */
+	void (*resume)(struct passage *passage, enum ruling ruling);
+
+	u16 status;
+	char *reason; /* plain text, for the agent */
+
+	struct passage_state *state; /* private */
+};
+
+/* By the `connect` rules, and then the `request` rules. A refusal is recorded. */
+enum ruling passage_judge(struct passage *passage);
+/* The gateway's own refusal, at any time before it departs. The request may be partly filled in. */
+void passage_refuse(struct passage *passage, u16 status, const char *cause);
+/* Comes before the first byte goes to the server. `credentials` is as in the event. */
+void passage_depart(struct passage *passage, const char *credentials);
+/*
+ * Comes once for each passage, in whatever state: before the final response's head is passed on,
+ * or with 0 if there will be none. It withdraws a question, and frees `reason`.
+ */
+void passage_end(struct passage *passage, u16 status);

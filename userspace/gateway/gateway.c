@@ -1,0 +1,3 @@
+#include "gateway/gateway.h"
+
+struct gateway gateway;

@@ -1,0 +1,6 @@
+/* Takes the run's connections, and passes on what the gate lets through. */
+#pragma once
+
+/* Takes in gateway.brief: at the start, and after each reload. Open connections go on. */
+int relay_renew(void);
+void relay_listen(int listener);

@@ -1,0 +1,29 @@
+/* Credentials, as policies declare them. They are numbered through the layers, in order. */
+#pragma once
+
+#include "policy/policy.h"
+
+typedef Reins__Internal__Credential Credential;
+
+/* A placeholder is this, then the credential's `env`. It is no secret: only the run's gateway
+ * honours it. */
+#define PLACEHOLDER_PREFIX "reins-placeholder-"
+
+enum {
+	MAX_CREDENTIALS = 64, /* over all layers of a run */
+	MAX_CREDENTIAL_NAME = 128,
+	MIN_SECRET_SIZE = 8, /* a shorter one would be found in responses by chance */
+	MAX_SECRET_SIZE = 16384,
+	DEFAULT_REFRESH_SECONDS = 600,
+};
+
+/* How a credential is bound to a destination. */
+enum binding {
+	BOUND_NOT,
+	BOUND_BY_NAME,
+	BOUND_BY_ADDRESS,
+};
+
+/* `name` is as in struct http_request. */
+enum binding credential_binding(const Credential *credential, const char *name,
+				const struct address *address, u16 port);
