@@ -39,7 +39,7 @@ struct contexts {
 	u64 carried; /* the labels that some policy has carried since they got their numbers */
 	/* The daemon's pid while it takes questions. The kernel clears it when that exits. */
 	u32 answerer;
-	u32 padding;
+	u32 diverts; /* the programs of divert.c are attached */
 	/* The daemon's: no question before this seq lacks its answer; 0 if none does. */
 	u64 oldest_question;
 	u64 marks; /* how many files have some */

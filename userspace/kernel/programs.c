@@ -19,6 +19,7 @@
 
 #define BPF_FILESYSTEM "/sys/fs/bpf"
 #define CARRY_PREFIX "carry_"
+#define DIVERT_PREFIX "divert_"
 
 DEFINE_CLEANUP(struct bpf_link *, bpf_link__destroy)
 DEFINE_CLEANUP(struct reins_bpf *, reins_bpf__destroy)
@@ -135,12 +136,17 @@ static int choose_programs(struct reins_bpf *skeleton)
 	return 0;
 }
 
+static int open_root_cgroup(void)
+{
+	_cleanup_(freep) char *path = NULL;
+
+	return cgroup_find_root(&path) < 0 ? -1 : open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
 /* One link serves every run, wherever its cgroup is. It ignores the sockets that no hook marked. */
 static struct bpf_link *attach_to_root(struct bpf_program *program)
 {
-	_cleanup_(freep) char *path = NULL;
-	_cleanup_(closep) int root =
-		cgroup_find_root(&path) < 0 ? -1 : open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	_cleanup_(closep) int root = open_root_cgroup();
 
 	return root < 0 ? NULL : bpf_program__attach_cgroup(program, root);
 }
@@ -151,8 +157,9 @@ static int pin_program(struct bpf_program *program, const char *directory)
 	_cleanup_(freep) char *path = xasprintf("%s/%s", directory, name);
 	_cleanup_(bpf_link__destroyp) struct bpf_link *link = NULL;
 
-	/* The daemon calls the first kind, and attaches the second when it is needed. */
-	if (bpf_program__type(program) == BPF_PROG_TYPE_SYSCALL || starts_with(name, CARRY_PREFIX))
+	/* The daemon calls the first kind, and attaches the others when they are needed. */
+	if (bpf_program__type(program) == BPF_PROG_TYPE_SYSCALL ||
+	    starts_with(name, CARRY_PREFIX) || starts_with(name, DIVERT_PREFIX))
 		return bpf_program__pin(program, path) < 0 ? fail_errno("cannot pin %s", path) : 0;
 	link = starts_with(bpf_program__section_name(program), "cgroup")
 		       ? attach_to_root(program)
@@ -188,7 +195,27 @@ static int load_and_attach(u64 build, const char *directory, const char *log_pat
 	return err;
 }
 
-static int attach_pinned(const char *directory, const char *name)
+static int link_to_hook(int program, const char *name)
+{
+	(void)name;
+	return bpf_raw_tracepoint_open(NULL, program);
+}
+
+/* A pinned program does not tell where it belongs, so its name ends in that of its section. */
+static int link_to_root(int program, const char *name)
+{
+	_cleanup_(freep) char *section = xasprintf("cgroup/%s", name + strlen(DIVERT_PREFIX));
+	_cleanup_(closep) int root = open_root_cgroup();
+	enum bpf_attach_type type;
+
+	if (root < 0 || libbpf_attach_type_by_name(section, &type) < 0)
+		return -1;
+	return bpf_link_create(program, root, type, NULL);
+}
+
+typedef int link_maker(int program, const char *name);
+
+static int attach_pinned(const char *directory, const char *name, link_maker *make_link)
 {
 	_cleanup_(freep) char *path = xasprintf("%s/link_%s", directory, name);
 	_cleanup_(closep) int program = -1, link = -1;
@@ -199,37 +226,65 @@ static int attach_pinned(const char *directory, const char *name)
 	err = open_pin(directory, name, &program);
 	if (err < 0)
 		return err;
-	link = bpf_raw_tracepoint_open(NULL, program);
+	link = make_link(program, name);
 	if (link < 0 || bpf_obj_pin(link, path) < 0)
 		return fail_errno("cannot attach the program %s", name);
 	return 0;
 }
 
-int programs_start_carrying(u64 build)
+static int attach_family(u64 build, const char *prefix, link_maker *make_link)
 {
 	_cleanup_(freep) char *directory = build_dir(build);
-	_cleanup_(freep) char *pattern = xasprintf("%s/" CARRY_PREFIX "*", directory);
+	_cleanup_(freep) char *pattern = xasprintf("%s/%s*", directory, prefix);
 	glob_t found;
 	int err = 0;
 
 	if (glob(pattern, 0, NULL, &found) != 0)
 		return fail(-ENOENT, "the programs in %s are gone; restart reinsd", directory);
 	for (size_t i = 0; i < found.gl_pathc && !err; i++)
-		err = attach_pinned(directory, strrchr(found.gl_pathv[i], '/') + 1);
+		err = attach_pinned(directory, strrchr(found.gl_pathv[i], '/') + 1, make_link);
 	globfree(&found);
 	return err;
 }
 
-static int go_on_carrying(u64 build)
+int programs_start_carrying(u64 build)
 {
-	struct contexts *contexts;
-	int err = map_pin("contexts_map", sizeof(*contexts), (void **)&contexts);
+	return attach_family(build, CARRY_PREFIX, link_to_hook);
+}
 
-	if (err < 0)
-		return err;
-	if (contexts->carried)
-		err = programs_start_carrying(build);
+static int map_contexts(struct contexts **out)
+{
+	return map_pin("contexts_map", sizeof(**out), (void **)out);
+}
+
+static void unmap_contexts(struct contexts *contexts)
+{
 	munmap(contexts, sizeof(*contexts));
+}
+DEFINE_CLEANUP(struct contexts *, unmap_contexts)
+
+int programs_start_diverting(u64 build)
+{
+	_cleanup_(unmap_contextsp) struct contexts *contexts = NULL;
+	int err = map_contexts(&contexts);
+
+	if (!err)
+		err = attach_family(build, DIVERT_PREFIX, link_to_root);
+	if (!err)
+		contexts->diverts = true;
+	return err;
+}
+
+/* What was attached on demand stays so through an upgrade. */
+static int attach_as_before(u64 build)
+{
+	_cleanup_(unmap_contextsp) struct contexts *contexts = NULL;
+	int err = map_contexts(&contexts);
+
+	if (!err && contexts->carried)
+		err = programs_start_carrying(build);
+	if (!err && contexts->diverts)
+		err = programs_start_diverting(build);
 	return err;
 }
 
@@ -275,7 +330,7 @@ int programs_install(const char *log_path)
 	fclosep(&load_log);
 	load_log = NULL;
 	if (!err)
-		err = go_on_carrying(build);
+		err = attach_as_before(build);
 	if (!err && !shared)
 		err = map_shared(&shared);
 	if (err < 0) {
@@ -304,7 +359,7 @@ int kernel_open(struct kernel *out)
 	int err = map_shared(&kernel.shared);
 
 	if (!err)
-		err = map_pin("contexts_map", sizeof(*kernel.contexts), (void **)&kernel.contexts);
+		err = map_contexts(&kernel.contexts);
 	for (size_t i = 0; i < ARRAY_SIZE(maps) && !err; i++)
 		err = open_pin(PIN_DIR, maps[i].name, maps[i].fd);
 	if (err < 0)

@@ -13,6 +13,8 @@ int programs_install(const char *log_path);
 
 /* Attaches what only `carry` needs, if that has not been done. It stays until reboot. */
 int programs_start_carrying(u64 build);
+/* Likewise what only the gateway needs. Until then, connections to taken hosts are refused. */
+int programs_start_diverting(u64 build);
 
 /* Descriptors of what is pinned. */
 struct kernel {
