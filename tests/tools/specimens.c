@@ -10,7 +10,7 @@
 
 enum {
 	VERDICTS = VERDICT(KILL) + 1,
-	TEXTS = 20,
+	TEXTS = 24,
 };
 
 enum shape {
@@ -113,6 +113,14 @@ static void add_endpoint(struct specimen *specimen)
 	event->received = draw(&specimen->seed) % 2;
 }
 
+static void add_request(struct specimen *specimen)
+{
+	struct event *event = &specimen->event;
+
+	DRAW(method), DRAW(url), DRAW(credential), DRAW(body);
+	event->status = draw(&specimen->seed) % 3 * 201;
+}
+
 static void add_context(struct specimen *specimen)
 {
 	struct event *event = &specimen->event;
@@ -137,12 +145,15 @@ static void fill(struct specimen *specimen, enum shape shape)
 	event->signal = op == OP(EXIT) && full ? 9 : 0;
 	if (shape == SHAPE_UNIX)
 		event->protocol = PROTOCOL(UNIX);
-	else if (full || op == OP(DNS) || (op >= OP(CONNECT) && op <= OP(CLOSE)))
+	else if (full || op == OP(DNS) || op == OP(REQUEST) ||
+		 (op >= OP(CONNECT) && op <= OP(CLOSE)))
 		add_endpoint(specimen);
 	if (shape != SHAPE_PLAIN || op <= OP(SYMLINK) || op == OP(EXEC) || op == OP(GUARD))
 		DRAW(path);
 	if (full || op == OP(EXEC))
 		add_program(specimen);
+	if (full || (op == OP(REQUEST) && shape == SHAPE_PLAIN))
+		add_request(specimen);
 	if (full)
 		DRAW(to), DRAW(what), DRAW(cgroup), DRAW(digest), DRAW(labels), DRAW(tool_call);
 	if (full || op >= OP(LABEL))

@@ -147,14 +147,12 @@ static char *shorten(struct text text, int limit)
 	return xasprintf("%.*s...", limit, text.bytes);
 }
 
-/* This goes to the model, so it has no more of a command's secrets than the journal has. */
+/* This goes to the model, so it has no more of an action's secrets than the journal has. */
 static char *describe_action(struct event event)
 {
-	_cleanup_(buffer_free) struct buffer argv = { 0 }, action = { 0 };
+	_cleanup_(buffer_free) struct buffer masked = { 0 }, action = { 0 };
 
-	if (event.argv.size)
-		mask_arguments(event.argv, &argv);
-	event.argv = buffer_text(&argv);
+	mask_event(&event, &masked);
 	describe_event(&action, &event);
 	return shorten(buffer_text(&action), MAX_ACTION);
 }

@@ -188,6 +188,8 @@ struct event translate_gain(const struct ring_record *record, const struct event
 			       .host = cause->host,
 			       .protocol = cause->protocol,
 			       .port = cause->port,
+			       .method = cause->method,
+			       .url = cause->url,
 			       .tool_call = cause->tool_call,
 			       .rule = text_of(CARRY_RULE),
 			       .because = text_of(CARRY_REASON) };

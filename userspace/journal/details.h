@@ -44,6 +44,9 @@ static const struct detail details[] = {
 	DETAIL(DETAIL_TEXT, label),	  LASTING_TEXT(labels),
 	DETAIL(DETAIL_NUMBER, cause),	  DETAIL(DETAIL_TEXT, by),
 	DETAIL(DETAIL_NUMBER, ask),	  LASTING_TEXT(tool_call),
+	DETAIL(DETAIL_TEXT, method),	  DETAIL(DETAIL_TEXT, url),
+	DETAIL(DETAIL_NUMBER, status),	  DETAIL(DETAIL_TEXT, credential),
+	DETAIL(DETAIL_TEXT, body),
 };
 _Static_assert(ARRAY_SIZE(details) <= 64, "Kind.details has a bit for each");
 

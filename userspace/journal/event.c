@@ -14,10 +14,11 @@ static const char *name_in(const char *const *names, size_t count, unsigned valu
 const char *event_op_name(Op op)
 {
 	static const char *const names[] = {
-		"",	   "read",   "write",  "create",     "mkdir", "delete",	 "truncate",
-		"setattr", "rename", "link",   "symlink",    "fork",  "exec",	 "exit",
-		"connect", "listen", "accept", "close",	     "guard", "start",	 "end",
-		"policy",  "loss",   "dns",    "checkpoint", "label", "release", "answer",
+		"",	      "read",	 "write",   "create", "mkdir",	 "delete",
+		"truncate",   "setattr", "rename",  "link",   "symlink", "fork",
+		"exec",	      "exit",	 "connect", "listen", "accept",	 "close",
+		"guard",      "start",	 "end",	    "policy", "loss",	 "dns",
+		"checkpoint", "label",	 "release", "answer", "request",
 	};
 
 	return name_in(names, ARRAY_SIZE(names), op);
@@ -125,6 +126,14 @@ bool event_has_port(const struct event *event)
 {
 	return event->port || event->protocol == REINS__V1__PROTOCOL__PROTOCOL_TCP ||
 	       event->protocol == REINS__V1__PROTOCOL__PROTOCOL_UDP;
+}
+
+struct text event_url_path(const struct event *event)
+{
+	struct text url = event->url;
+	const char *query = url.size ? memchr(url.bytes, '?', url.size) : NULL;
+
+	return query ? (struct text){ url.bytes, (size_t)(query - url.bytes) } : url;
 }
 
 bool addrs_next(struct text *addrs, struct formatted *address)

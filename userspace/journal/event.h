@@ -139,6 +139,8 @@ static inline bool process_id_equal(struct process_id one, struct process_id oth
 struct formatted event_address(const struct event *event);
 bool event_has_address(const struct event *event);
 bool event_has_port(const struct event *event);
+/* A request's `url` without its query. */
+struct text event_url_path(const struct event *event);
 /* Takes the first address off `addrs`, or returns false if none is left. */
 bool addrs_next(struct text *addrs, struct formatted *address);
 /* Takes the first argument off `argv`, or returns false if none is left. */

@@ -97,6 +97,16 @@ static void set_socket(struct fields *fields, const struct event *event)
 	}
 }
 
+static void set_request(struct fields *fields, const struct event *event)
+{
+	set_text(fields, FIELD_method, event->method);
+	set_text(fields, FIELD_url, event->url);
+	if (event->status)
+		set_number(fields, FIELD_status, event->status);
+	set_text(fields, FIELD_credential, event->credential);
+	set_text(fields, FIELD_body, event->body);
+}
+
 static void set_checkpoint(struct fields *fields, const struct event *event)
 {
 	set_text(fields, FIELD_signer, event->signer);
@@ -137,6 +147,7 @@ void fields_of_event(struct fields *out, const struct event *event)
 	set_text(out, FIELD_to, event->to);
 	set_program(out, event);
 	set_socket(out, event);
+	set_request(out, event);
 	set_text(out, FIELD_what, event->what);
 	set_text(out, FIELD_cgroup, event->cgroup);
 	set_text(out, FIELD_digest, event->digest);

@@ -35,6 +35,11 @@
 	X(port, UINT32) \
 	X(sent, UINT64) \
 	X(received, UINT64) \
+	X(method, STRING) \
+	X(url, BYTES) \
+	X(status, UINT32) \
+	X(credential, STRING) \
+	X(body, BYTES) \
 	X(what, STRING) \
 	X(cgroup, BYTES) \
 	X(digest, STRING) \

@@ -12,9 +12,11 @@
 #define BLANKS " \t"
 #define QUOTES "\"'"
 #define ENDS_SHELL_WORD " \t\r\n;&|<>()`" QUOTES
+#define ENDS_PATH "?#=," ENDS_SHELL_WORD
 
 enum {
 	LONGEST_USER_NAME = 19, /* a longer one is a token */
+	TOKEN_DISTANCE = 4,	/* in segments of a path, from the one that announces it */
 };
 
 struct scan {
@@ -25,6 +27,7 @@ struct scan {
 
 	const char *argument; /* the start of the present one */
 	bool in_script;	      /* it follows -c */
+	bool in_body;	      /* which is prose or a form, and no argument */
 	char password_option; /* of the present command */
 };
 
@@ -66,6 +69,15 @@ static bool is_word_byte(char byte)
 	return isalnum((unsigned char)byte) || byte == '_' || byte == '-' || byte == '.';
 }
 
+static struct text word_at(const struct scan *scan, const char *start)
+{
+	const char *end = start;
+
+	while (end < scan->end && is_word_byte(*end))
+		end++;
+	return (struct text){ start, (size_t)(end - start) };
+}
+
 /* In a script, "$TOKEN" and "$(cat file)" only say where the secret is. */
 static bool is_reference(const struct scan *scan, const char *value)
 {
@@ -74,7 +86,8 @@ static bool is_reference(const struct scan *scan, const char *value)
 
 static void hide(struct scan *scan, const char *start, const char *end)
 {
-	if (start >= end || start < scan->copied || is_reference(scan, start))
+	if (start >= end || start < scan->copied || is_reference(scan, start) ||
+	    is_placeholder((struct text){ start, (size_t)(end - start) }))
 		return;
 	buffer_append(scan->out, scan->copied, (size_t)(start - scan->copied));
 	buffer_append(scan->out, MASK, strlen(MASK));
@@ -112,7 +125,7 @@ static struct text inner_value(const struct scan *scan, const char *start)
 /* The value that starts at `start` and belongs to the word `name`. */
 static struct text value_of(const struct scan *scan, struct text name, const char *start)
 {
-	if (name.bytes == scan->argument && !scan->in_script)
+	if (name.bytes == scan->argument && !scan->in_script && !scan->in_body)
 		return (struct text){ start, (size_t)(find(scan, start, "") - start) };
 	return inner_value(scan, start);
 }
@@ -135,9 +148,15 @@ static void hide_text(struct scan *scan, struct text text)
 	hide(scan, text.bytes, text.bytes + text.size);
 }
 
+static bool starts_line_of_body(const struct scan *scan, struct text word)
+{
+	return scan->in_body && (word.bytes == scan->argument || word.bytes[-1] == '\n');
+}
+
 static void mask_assignment(struct scan *scan, struct text name, const char *value)
 {
-	bool in_query = name.bytes > scan->argument && strchr("?&", name.bytes[-1]);
+	bool in_query = (name.bytes > scan->argument && strchr("?&", name.bytes[-1])) ||
+			starts_line_of_body(scan, name);
 
 	if (at(scan, value) == '=') /* a comparison */
 		return;
@@ -177,11 +196,13 @@ static void mask_userinfo(struct scan *scan, const char *start)
 {
 	const char *end = find(scan, start, "/?# \t\r\n" QUOTES);
 	const char *sign = memrchr(start, '@', (size_t)(end - start)), *colon;
+	struct text user;
 
 	if (!sign)
 		return;
 	colon = memchr(start, ':', (size_t)(sign - start));
-	if ((colon ? colon : sign) - start > LONGEST_USER_NAME)
+	user = (struct text){ start, (size_t)((colon ?: sign) - start) };
+	if (user.size > LONGEST_USER_NAME && !is_placeholder(user))
 		hide(scan, start, sign);
 	else if (colon)
 		hide(scan, colon + 1, sign);
@@ -232,6 +253,47 @@ static void mask_private_key(struct scan *scan, const char *label)
 	hide(scan, label, end);
 }
 
+/* Those of a known shape, in a part of a URL. */
+static void mask_tokens(struct scan *scan, const char *place, const char *end)
+{
+	while (place < end) {
+		struct text word = word_at(scan, place);
+		size_t prefix = token_prefix_size(word);
+
+		if (prefix)
+			hide(scan, place + prefix, place + word.size);
+		place += word.size ?: *place == '%' && end - place >= 3 ? 3 : 1;
+	}
+}
+
+/* The tokens of webhooks and bots, which only their place in a URL's path gives away. */
+static void mask_path(struct scan *scan, const char *place, const char *limit)
+{
+	for (unsigned near = 0; place < limit;) {
+		const char *slash = memchr(place, '/', (size_t)(limit - place));
+		struct text segment = word_at(scan, place);
+		struct text next = word_at(scan, slash ? slash + 1 : limit);
+		const char *end = place + segment.size;
+
+		if (near && is_path_token(segment))
+			hide_text(scan, segment);
+		else if (names_bot(segment) && at(scan, end) == ':')
+			hide_text(scan, word_at(scan, end + 1));
+		else if (names_bot(segment) && text_is_at(scan, end, "%3A"))
+			hide_text(scan, word_at(scan, end + strlen("%3A")));
+		mask_tokens(scan, place, slash ?: limit);
+		near = announces_path_token(segment, next) ? TOKEN_DISTANCE : near - (near > 0);
+		place = next.bytes;
+	}
+}
+
+static void mask_authority_and_path(struct scan *scan, const char *start)
+{
+	mask_userinfo(scan, start);
+	start = find(scan, start, "/" ENDS_PATH);
+	mask_path(scan, start, find(scan, start, ENDS_PATH));
+}
+
 static void note_program(struct scan *scan, struct text word)
 {
 	char option =
@@ -246,6 +308,8 @@ static void mask_word(struct scan *scan, struct text word)
 	const char *end = word.bytes + word.size;
 	size_t prefix = token_prefix_size(word);
 
+	if (is_placeholder(word))
+		return;
 	if (prefix)
 		hide(scan, word.bytes + prefix, end);
 	else if (text_equal(word, text_of("-----BEGIN")))
@@ -255,8 +319,9 @@ static void mask_word(struct scan *scan, struct text word)
 	else if (at(scan, end) == '=')
 		mask_assignment(scan, word, end + 1);
 	else if (text_is_at(scan, end, "://"))
-		mask_userinfo(scan, end + strlen("://"));
-	else if (at(scan, end) == ':' && names_secret_header(word))
+		mask_authority_and_path(scan, end + strlen("://"));
+	else if (at(scan, end) == ':' && (names_secret_header(word) ||
+					  (starts_line_of_body(scan, word) && names_secret(word))))
 		mask_header(scan, end + 1);
 	else if (is_at(scan, end, QUOTES) || text_is_at(scan, end, "\\\""))
 		mask_member(scan, word, end);
@@ -291,26 +356,95 @@ static void pass_separator(struct scan *scan, const char *place)
 	}
 }
 
-bool mask_arguments(struct text argv, struct buffer *out)
+static void mask_words(struct scan *scan)
 {
-	struct scan scan = { .copied = argv.bytes, .out = out, .argument = argv.bytes };
-
-	if (!argv.size)
-		return false;
-	scan.end = argv.bytes + argv.size;
-	for (const char *place = argv.bytes; place < scan.end;) {
-		const char *start = place;
-
-		if (place < scan.copied && *place) {
+	for (const char *place = scan->argument; place < scan->end;) {
+		if (place < scan->copied && *place) {
 			place++;
 		} else if (!is_word_byte(*place)) {
-			pass_separator(&scan, place++);
+			pass_separator(scan, place++);
 		} else {
-			while (place < scan.end && is_word_byte(*place))
-				place++;
-			mask_word(&scan, (struct text){ start, (size_t)(place - start) });
+			struct text word = word_at(scan, place);
+
+			mask_word(scan, word);
+			place += word.size;
 		}
 	}
+}
+
+static void mask_prose(struct scan *scan)
+{
+	scan->in_body = true;
+	mask_words(scan);
+}
+
+/* "user[password]" is named by what is in its brackets. */
+static struct text parameter_name(const struct scan *scan, const char *start, const char *end)
+{
+	if (end > start && end[-1] == ']')
+		end--;
+	else if (end - start >= 3 && text_is_at(scan, end - 3, "%5D"))
+		end -= 3;
+	return (struct text){ start, (size_t)(end - start) };
+}
+
+/* No shell reads this, so a value goes on to the next parameter. */
+static void mask_target(struct scan *scan)
+{
+	const char *end = find(scan, scan->argument, "?");
+
+	mask_path(scan, scan->argument, end);
+	while (end < scan->end) {
+		const char *place = end + 1, *sign = find(scan, place, "=&");
+
+		end = find(scan, sign, "&");
+		if (sign < end && names_secret_parameter(parameter_name(scan, place, sign)))
+			hide(scan, sign + 1, end);
+		else
+			mask_tokens(scan, place, end);
+	}
+}
+
+static bool mask(struct text text, struct buffer *out, void (*pass)(struct scan *scan))
+{
+	struct scan scan = { .copied = text.bytes, .out = out, .argument = text.bytes };
+
+	if (!text.size)
+		return false;
+	scan.end = text.bytes + text.size;
+	pass(&scan);
 	buffer_append(out, scan.copied, (size_t)(scan.end - scan.copied));
 	return scan.masked;
+}
+
+bool mask_arguments(struct text argv, struct buffer *out)
+{
+	return mask(argv, out, mask_words);
+}
+
+bool mask_url(struct text url, struct buffer *out)
+{
+	return mask(url, out, mask_target);
+}
+
+bool mask_body(struct text body, struct buffer *out)
+{
+	return mask(body, out, mask_prose);
+}
+
+void mask_event(struct event *event, struct buffer *store)
+{
+	size_t url, body;
+
+	store->size = 0;
+	if (!event_may_hold_secrets(event))
+		return;
+	event->masked |= mask_arguments(event->argv, store);
+	url = store->size;
+	event->masked |= mask_url(event->url, store);
+	body = store->size;
+	event->masked |= mask_body(event->body, store);
+	event->argv = (struct text){ store->bytes, url };
+	event->url = (struct text){ store->bytes + url, body - url };
+	event->body = (struct text){ store->bytes + body, store->size - body };
 }

@@ -3,6 +3,11 @@
 #include <ctype.h>
 
 #include "base/memory.h"
+#include "policy/credential.h"
+
+enum {
+	SHORTEST_TOKEN = 20,
+};
 
 static bool is_word(struct text text, const char *word)
 {
@@ -112,7 +117,6 @@ static struct text longest_run(struct text text)
 size_t token_prefix_size(struct text word)
 {
 	enum {
-		SHORTEST_TOKEN = 20,
 		SHORTEST_RUN = 10,
 	};
 	static const char *const prefixes[] = {
@@ -135,6 +139,62 @@ size_t token_prefix_size(struct text word)
 		return run.size >= SHORTEST_RUN && looks_random(run) ? size : 0;
 	}
 	return 0;
+}
+
+/* How many of its bytes, from the one at `start`, pass the test. */
+static size_t count_bytes(struct text text, size_t start, int (*test)(int))
+{
+	size_t count = 0;
+
+	for (size_t i = start; i < text.size; i++)
+		count += test((unsigned char)text.bytes[i]) != 0;
+	return count;
+}
+
+static bool is_prefix_then(struct text text, const char *prefix, int (*test)(int))
+{
+	size_t size = strlen(prefix);
+
+	return text.size > size && begins(text, prefix) &&
+	       count_bytes(text, size, test) == text.size - size;
+}
+
+static int is_name_byte(int byte)
+{
+	return isalnum(byte) || byte == '_';
+}
+
+static int is_id_byte(int byte)
+{
+	return isupper(byte) || isdigit(byte);
+}
+
+bool is_placeholder(struct text text)
+{
+	return is_prefix_then(text, PLACEHOLDER_PREFIX, is_name_byte);
+}
+
+bool announces_path_token(struct text segment, struct text next)
+{
+	static const char *const names[] = {
+		"hook",		"hooks", "webhook", "webhooks", "IncomingWebhook",
+		"interactions", "key",	 "token",   "tokens",	NULL,
+	};
+	static const char *const of_slack[] = { "services", "workflows", "triggers", NULL };
+
+	return is_any(segment, names) ||
+	       (is_prefix_then(next, "T", is_id_byte) && is_any(segment, of_slack));
+}
+
+bool is_path_token(struct text segment)
+{
+	return segment.size >= SHORTEST_TOKEN && !memchr(segment.bytes, '.', segment.size) &&
+	       looks_random(segment) && count_bytes(segment, 0, isalpha);
+}
+
+bool names_bot(struct text segment)
+{
+	return is_prefix_then(segment, "bot", isdigit);
 }
 
 char password_option_of(struct text program, bool ends_path)

@@ -1,6 +1,7 @@
 #include "journal/standing.h"
 
 #include "base/message.h"
+#include "journal/mask.h"
 #include "limits.h"
 
 enum {
@@ -42,6 +43,7 @@ static void add_label(RunInfo *run, const struct event *event)
 {
 	_cleanup_(freep) char *name = text_to_string(event->label);
 	_cleanup_(freep) char *op = text_to_string(event->what);
+	_cleanup_(buffer_free) struct buffer url = { 0 };
 	RunLabel label = REINS__INTERNAL__RUN_LABEL__INIT;
 
 	if (find_label(run, event->label) < run->n_labels || run->n_labels >= MAX_LABELS)
@@ -55,6 +57,9 @@ static void add_label(RunInfo *run, const struct event *event)
 	label.exe = kept_part(event->actor.exe, &label);
 	label.path = kept_part(event->path, &label);
 	label.host = kept_part(event->host, &label);
+	label.method = kept_part(event->method, &label);
+	mask_url(event->url, &url);
+	label.url = kept_part(buffer_text(&url), &label);
 	label.rule = kept_part(event->rule, &label);
 	label.protocol = event->protocol;
 	label.address = (ProtobufCBinaryData){ sizeof(event->address), (uint8_t *)event->address };
@@ -85,6 +90,8 @@ struct event label_event(const RunLabel *label)
 		.what = text_of(label->op),
 		.label = text_of(label->label),
 		.cause = label->seq,
+		.method = text_in(label->method),
+		.url = text_in(label->url),
 	};
 
 	if (label->address.len == sizeof(event.address))

@@ -29,7 +29,7 @@ struct journal {
 	bool ragged; /* a failed write left bytes beyond tail.size */
 	struct retention retention;
 	struct encoder *encoder;
-	struct buffer argv;
+	struct buffer masked;
 	struct identity identity;
 	EVP_PKEY *key;	    /* NULL while a full disk keeps it from being made */
 	uint64_t oldest;    /* only retention moves it, so that another's removal is never signed */
@@ -305,7 +305,7 @@ void journal_close(struct journal *journal)
 	closep(&journal->fd);
 	closep(&journal->folder_fd);
 	encoder_free(journal->encoder);
-	buffer_free(&journal->argv);
+	buffer_free(&journal->masked);
 	EVP_PKEY_free(journal->key);
 	free(journal->folder);
 	free(journal->state_dir);
@@ -314,15 +314,13 @@ void journal_close(struct journal *journal)
 
 static __attribute__((noinline)) void add_masked(struct journal *journal, struct event event)
 {
-	journal->argv.size = 0;
-	event.masked |= mask_arguments(event.argv, &journal->argv);
-	event.argv = buffer_text(&journal->argv);
+	mask_event(&event, &journal->masked);
 	encoder_add(journal->encoder, &event);
 }
 
 uint64_t journal_append(struct journal *journal, const struct event *event)
 {
-	if (event->argv.size)
+	if (event_may_hold_secrets(event))
 		add_masked(journal, *event);
 	else
 		encoder_add(journal->encoder, event);

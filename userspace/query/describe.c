@@ -9,6 +9,7 @@ enum {
 	DATE_LENGTH = sizeof("2026-01-05 ") - 1,
 	PROGRAM_WIDTH = 10,
 	NARROWEST_TARGET = 16,
+	HTTPS_PORT = 443,
 };
 
 struct text last_name(struct text path)
@@ -80,21 +81,60 @@ static void describe_command(struct buffer *out, const struct event *event, cons
 	describe_arguments(out, event->argv);
 }
 
+static void describe_peer(struct buffer *out, const struct event *event, bool is_followed)
+{
+	struct formatted address;
+
+	if (event->host.size) {
+		buffer_add(out, event->host);
+		return;
+	}
+	address = event_address(event);
+	buffer_printf(out, is_followed && strchr(address.text, ':') ? "[%s]" : "%s", address.text);
+}
+
 void describe_endpoint(struct buffer *out, const struct event *event, const RunInfo *run)
 {
-	struct formatted address = event_address(event);
 	bool has_port = event_has_port(event);
 
-	if (!event_has_address(event))
-		describe_path(out, event->path, run);
-	else if (event->host.size)
-		buffer_add(out, event->host);
+	if (event_has_address(event))
+		describe_peer(out, event, has_port);
 	else
-		buffer_printf(out, has_port && strchr(address.text, ':') ? "[%s]" : "%s",
-			      address.text);
+		describe_path(out, event->path, run);
 	if (has_port)
 		buffer_printf(out, ":%u", event->port);
 	buffer_printf(out, " %s", event_protocol_name(event->protocol));
+}
+
+void describe_server(struct buffer *out, const struct event *event)
+{
+	describe_peer(out, event, true);
+	if (event->port != HTTPS_PORT)
+		buffer_printf(out, ":%u", event->port);
+}
+
+void describe_request(struct buffer *out, const struct event *event)
+{
+	buffer_add(out, event->method);
+	buffer_add(out, text_of(event->method.size ? " " : "a connection to "));
+	describe_server(out, event);
+	/* Nothing but a path may touch the host, or it could pass for more of the name. */
+	if (event->url.size && event->url.bytes[0] != '/')
+		buffer_add(out, text_of(" "));
+	buffer_add(out, event->url);
+}
+
+static void describe_exchange(struct buffer *out, const struct event *event)
+{
+	describe_request(out, event);
+	if (event->credential.size) {
+		buffer_add(out, text_of(" with "));
+		buffer_add(out, event->credential);
+	}
+	if (event->status)
+		buffer_printf(out, " -> %u", event->status);
+	else if (event->method.size && event_went_ahead(event))
+		buffer_add(out, text_of(" -> no response"));
 }
 
 static void describe_lookup(struct buffer *out, const struct event *event)
@@ -129,7 +169,9 @@ static void describe_loss(struct buffer *out, const struct event *event)
 
 static void describe_place(struct buffer *out, const struct event *event, const RunInfo *run)
 {
-	if (event->protocol)
+	if (event->method.size)
+		describe_request(out, event);
+	else if (event->protocol)
 		describe_endpoint(out, event, run);
 	else if (event->host.size)
 		buffer_add(out, event->host);
@@ -209,6 +251,9 @@ void describe_target(struct buffer *out, const struct event *event, const RunInf
 		break;
 	case REINS__V1__OP__OP_DNS:
 		describe_lookup(out, event);
+		break;
+	case REINS__V1__OP__OP_REQUEST:
+		describe_exchange(out, event);
 		break;
 	case REINS__V1__OP__OP_CHECKPOINT:
 		buffer_printf(out, "signs the events before seq %" PRIu64, event->seq);

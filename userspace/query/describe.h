@@ -15,6 +15,10 @@ void describe_path(struct buffer *out, struct text path, const RunInfo *run);
 void describe_arguments(struct buffer *out, struct text argv);
 /* "example.org:443 tcp" */
 void describe_endpoint(struct buffer *out, const struct event *event, const RunInfo *run);
+/* Of a request: "example.org", or "example.org:8443" for another port than 443. */
+void describe_server(struct buffer *out, const struct event *event);
+/* "POST example.org/send?to=all", or "a connection to example.org" if all of it was refused. */
+void describe_request(struct buffer *out, const struct event *event);
 /* What the operation was done to: "./a -> ./b", "git commit -m 'Fix it'", "example.org:443 tcp". */
 void describe_target(struct buffer *out, const struct event *event, const RunInfo *run);
 /* Of a `label` event: "read ./customers/list.csv". */

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "journal/json.h"
+#include "journal/mask.h"
 #include "query/describe.h"
 
 enum {
@@ -56,6 +57,16 @@ void question_append_json(struct buffer *out, const Question *details, const str
 	json_put(out, "}\n");
 }
 
+static void describe_request_scope(struct buffer *out, struct event event)
+{
+	_cleanup_(buffer_free) struct buffer path = { 0 };
+
+	mask_url(event_url_path(&event), &path);
+	event.url = buffer_text(&path);
+	describe_request(out, &event);
+	buffer_printf(out, " with any query and body");
+}
+
 char *question_scope(const struct event *event)
 {
 	const struct event target = { .path = event->path, .to = event->to };
@@ -64,7 +75,9 @@ char *question_scope(const struct event *event)
 	buffer_printf(&words, "rule %.*s, run %08" PRIx32 ", ",
 		      (int)(event->rule.size < MAX_SHOWN_RULE ? event->rule.size : MAX_SHOWN_RULE),
 		      event->rule.size ? event->rule.bytes : "", event->actor.run);
-	if (event->protocol) {
+	if (event->op == REINS__V1__OP__OP_REQUEST) {
+		describe_request_scope(&words, *event);
+	} else if (event->protocol) {
 		describe_endpoint(&words, event, NULL);
 		/* It is for every protocol, which the last word names. */
 		*strrchr(words.bytes, ' ') = 0;
