@@ -147,6 +147,12 @@ enum field {
 	FIELD_GAIN,	/* a struct gain: the labels that the action set */
 	FIELD_HOLD,	/* a struct hold, with the verdict ask */
 	FIELD_QUESTION, /* a u64: ticket.question of the answer that decided the action */
+	/* The gateway's. */
+	FIELD_METHOD,
+	FIELD_URL,
+	FIELD_CREDENTIAL,
+	FIELD_BODY,
+	FIELD_REMARK, /* follows the rule's reason; with no rule, the gateway itself refused */
 	FIELD_COUNT,
 };
 

@@ -75,6 +75,15 @@ enum limit_period {
 	PERIOD_DAY,
 };
 
+static inline u64 period_seconds(enum limit_period period)
+{
+	if (period == PERIOD_SECOND)
+		return 1;
+	if (period == PERIOD_MINUTE)
+		return 60;
+	return period == PERIOD_HOUR ? 3600 : 24 * 3600;
+}
+
 struct table_rule {
 	u8 verdict;
 	u8 audit;	/* its layer only records */

@@ -13,6 +13,7 @@ enum {
 	TURN_BITS = 20,
 	TURN_MASK = (1 << TURN_BITS) - 1,
 	MAX_TRIES = 8,
+	MS_PER_SECOND = 1000,
 	NS_PER_MS = 1000000,
 };
 
@@ -84,15 +85,6 @@ static __always_inline u64 *slot_of(const struct situation *situation,
 	return &page->slots[index % PAGE_SLOTS];
 }
 
-static __always_inline u64 window_ms(enum limit_period period)
-{
-	if (period == PERIOD_SECOND)
-		return 1000;
-	if (period == PERIOD_MINUTE)
-		return 60 * 1000ULL;
-	return period == PERIOD_HOUR ? 3600 * 1000ULL : 24 * 3600 * 1000ULL;
-}
-
 enum attempt {
 	ATTEMPT_SPENT,
 	ATTEMPT_TAKEN,
@@ -130,8 +122,10 @@ __noinline int tally_attempt(struct situation *situation, struct tally_turn *tal
 	if (!old || (old & TURN_MASK) != tag) {
 		if (old >> TURN_BITS >= now)
 			return sequence_of(turn) == tally->turn ? ATTEMPT_SPENT : ATTEMPT_OVERTAKEN;
-		is_mine = __sync_val_compare_and_swap(
-				  slot, old, (now + window_ms(period)) << TURN_BITS | tag) == old;
+		is_mine = __sync_val_compare_and_swap(slot, old,
+						      (now + period_seconds(period) * MS_PER_SECOND)
+								      << TURN_BITS |
+							      tag) == old;
 	}
 	__sync_val_compare_and_swap(turn, tally->turn, tally->turn + 1);
 	return is_mine ? ATTEMPT_TAKEN : ATTEMPT_OVERTAKEN;

@@ -7,10 +7,13 @@
 
 typedef Reins__Internal__Supply Supply;
 
+/* Waits for the first brief. */
+int link_open(void);
+
 /* Fails for a connection that the kernel did not divert from this run. */
 int link_origin(int connection, struct origin *out);
 
-/* Blocks while the daemon is behind. The head's size is filled in. */
+/* Blocks while the daemon is behind. The head's time and size are filled in. */
 void link_note(struct note_head head, struct text record);
 /* The same, for a note with a reply. Returns the id that it gave the note. */
 u64 link_ask(enum note_type type, struct text record,

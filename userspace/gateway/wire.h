@@ -2,8 +2,10 @@
 #pragma once
 
 #include "abi.h"
+#include "base/places.h"
 
 #define GATEWAY_PROGRAM "reins-gateway"
+#define GATEWAY_ROOT RUNTIME_DIR "/empty"
 
 /* What the gateway is started with. */
 enum gateway_descriptor {
@@ -17,24 +19,27 @@ enum gateway_descriptor {
 };
 
 enum note_type {
-	NOTE_EVENT,    /* a record */
+	NOTE_EVENT,    /* a record; `number` is the status */
 	NOTE_DEPART,   /* a record, which becomes an event at the NOTE_ARRIVE with its id */
 	NOTE_ARRIVE,   /* `number` is the status */
 	NOTE_HOLD,     /* a record with the verdict ask; the reply is the answer */
 	NOTE_GAIN,     /* a struct label_wish; the reply comes once the labels are set */
 	NOTE_WITHDRAW, /* the NOTE_HOLD with this id */
-	NOTE_FETCH,    /* `number` is the credential's; the reply brings a pipe with a Supply */
+	NOTE_FETCH, /* a policy's id, and `number` of its credential; the reply brings a Supply */
 	NOTE_REFETCH,
 };
 
 enum {
 	MAX_NOTE_SIZE = 32 << 10,
 	MAX_REMARK_SIZE = 2048,
+	MAX_REPLY_DESCRIPTORS = 2,
+	NOBODY = 65534,
 };
 
 /* A note is this, then `size` bytes. Records have the form of the kernel's. */
 struct note_head {
 	u64 id;
+	u64 time; /* CLOCK_BOOTTIME, by which it is merged with the kernel's records */
 	u32 size;
 	u16 type;
 	u16 number;

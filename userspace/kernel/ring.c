@@ -60,7 +60,8 @@ int record_decode(struct text bytes, struct ring_record *record)
 	const struct record *head = (const struct record *)bytes.bytes;
 	size_t offset = sizeof(*head);
 
-	if (bytes.size < offset || !head->op || (head->op > OP_GUARD && head->op != OP_DNS) ||
+	if (bytes.size < offset || !head->op ||
+	    (head->op > OP_GUARD && head->op != OP_DNS && head->op != OP_REQUEST) ||
 	    (head->verdict | head->would) > VERDICT_KILL || head->refusal >= REFUSAL_COUNT ||
 	    head->remark >= REMARK_COUNT)
 		return -EBADMSG;

@@ -133,7 +133,7 @@ static bool judge_request(tables_ref tables, struct matcher *matcher, const stru
 	return (request->names.count ? judge_file : judge_host)(tables, matcher, request);
 }
 
-static const Rule *rule_numbered(const struct compiled_policy *policy, size_t number)
+const Rule *rule_numbered(const struct compiled_policy *policy, size_t number)
 {
 	for (size_t i = 0; number != NO_RULE && i < policy->layer_count; i++) {
 		if (number < policy->layers[i]->n_rules)

@@ -76,6 +76,9 @@ struct compiled_policy {
 	const Resolver *resolver; /* may be NULL */
 };
 
+/* NULL for NO_RULE. */
+const Rule *rule_numbered(const struct compiled_policy *policy, size_t number);
+
 struct answer evaluate_in(const struct compiled_policy *policy, const struct question *question,
 			  const struct circumstances *circumstances);
 

@@ -1,0 +1,296 @@
+#include "gateway/gate.h"
+
+#include <openssl/evp.h>
+
+#include "base/error.h"
+#include "gateway/destination.h"
+#include "gateway/ledger.h"
+#include "gateway/link.h"
+#include "gateway/record.h"
+#include "gateway/summary.h"
+#include "portable.h"
+
+enum {
+	STATUS_BAD_REQUEST = 400,
+	STATUS_FORBIDDEN = 403,
+	STATUS_TOO_LARGE = 413,
+};
+
+enum stage {
+	UNJUDGED,
+	HELD,	   /* for an answer */
+	LABELLING, /* allowed, once the daemon has set its labels */
+	CLEARED,
+	DEPARTED,
+	REFUSED,
+};
+
+struct passage_state {
+	enum stage stage;
+	u64 note; /* that waits for a reply, or for its request's status */
+	struct judgement judgement;
+	u64 asked, approved; /* the keys of the rules that ask */
+	struct count counts[MAX_TALLIES];
+	u32 count_count;
+};
+
+static const struct table_rule *rows(void)
+{
+	const struct tables *tables = &gateway.policy.tables;
+
+	return (const struct table_rule *)(tables->words + table_header(tables)->rules);
+}
+
+static struct passage_state *state_of(struct passage *passage)
+{
+	if (!passage->state)
+		passage->state = xcalloc(1, sizeof(*passage->state));
+	return passage->state;
+}
+
+static void take_judgement(struct judgement *judgement, const struct matcher *matcher)
+{
+	judgement->policy = gateway.brief->policy->id;
+	judgement->decision = matcher->decision;
+	judgement->labels = matcher->situation.labels;
+	judgement->withheld = matcher->situation.withheld;
+}
+
+static void note(enum note_type type, u64 id, u16 status)
+{
+	ledger_note_request();
+	link_note((struct note_head){ .id = id, .type = type, .number = status }, record_bytes());
+}
+
+static void note_connection(const struct origin *origin, const char *name,
+			    const struct matcher *matcher, const char *remark)
+{
+	struct judgement judgement = { 0 };
+
+	take_judgement(&judgement, matcher);
+	record_begin(origin, &(struct http_request){ .host = name }, &judgement, remark);
+	note(NOTE_EVENT, 0, 0);
+}
+
+bool gate_may_connect(const struct origin *origin, const char *name)
+{
+	struct matcher *matcher = matcher_for(origin);
+	const char *remark = destination_judge(matcher, origin, name);
+
+	if (matcher->decision.verdict == VERDICT_ALLOW)
+		return true;
+	note_connection(origin, name, matcher, remark);
+	return false;
+}
+
+static struct matcher *own_refusal(const struct origin *origin)
+{
+	struct matcher *matcher = matcher_for(origin);
+
+	matcher->decision.verdict = VERDICT_DENY;
+	return matcher;
+}
+
+void gate_refuse_connection(const struct origin *origin, const char *name, const char *cause)
+{
+	note_connection(origin, name, own_refusal(origin), cause);
+}
+
+static char *reason_for(const struct judgement *judgement, const char *remark)
+{
+	const Rule *rule = judgement->policy == gateway.brief->policy->id
+				   ? rule_numbered(&gateway.policy, judgement->decision.rule)
+				   : NULL;
+
+	if (!rule)
+		return xasprintf("reins refused this request. %s", remark ?: "");
+	return xasprintf("reins denied this request, by the rule %s.%s%s%s%s", rule->name,
+			 *rule->because ? " " : "", rule->because, remark ? " " : "", remark ?: "");
+}
+
+/* Undoes what was done for a request that will not leave. Labels that were set stay. */
+static void call_off(struct passage_state *state)
+{
+	if (state->stage == HELD || state->stage == LABELLING)
+		link_withdraw(state->note);
+	while (state->count_count)
+		ledger_give_back(state->counts[--state->count_count]);
+}
+
+static enum ruling refuse(struct passage *passage, u16 status, const char *remark)
+{
+	struct passage_state *state = passage->state;
+
+	call_off(state);
+	state->stage = REFUSED;
+	passage->status = status;
+	free(passage->reason);
+	passage->reason = reason_for(&state->judgement, remark);
+	record_begin(passage->origin, passage->request, &state->judgement, remark);
+	note(NOTE_EVENT, 0, status);
+	return RULING_REFUSE;
+}
+
+void passage_refuse(struct passage *passage, u16 status, const char *cause)
+{
+	take_judgement(&state_of(passage)->judgement, own_refusal(passage->origin));
+	refuse(passage, status, cause);
+}
+
+static void on_labels_set(void *data, const struct reply *reply)
+{
+	struct passage *passage = data;
+
+	passage->state->judgement.gain.labels &= reply->number;
+	passage->state->stage = CLEARED;
+	passage->resume(passage, RULING_GO);
+}
+
+static enum ruling clear(struct passage *passage, const struct situation *situation)
+{
+	const struct label_wish wish = { situation->gain.labels & ~situation->labels,
+					 situation->carried & ~gateway.context->carried };
+	struct passage_state *state = passage->state;
+
+	for (u32 i = 0; i < situation->tallies.count; i++) {
+		const struct table_rule *row = rows();
+
+		while (row->key != situation->tallies.taken[i].key)
+			row++;
+		state->counts[state->count_count++] = ledger_take(row);
+	}
+	state->judgement.decision.verdict = VERDICT_ALLOW;
+	state->stage = wish.labels | wish.carried ? LABELLING : CLEARED;
+	if (state->stage == CLEARED)
+		return RULING_GO;
+	state->judgement.gain = situation->gain;
+	state->judgement.gain.labels = wish.labels;
+	state->note = link_ask(NOTE_GAIN, text_of_value(&wish), on_labels_set, passage);
+	return RULING_WAIT;
+}
+
+/* What a standing approval covers. The run's key keeps an agent from finding two that agree. */
+static u64 scope_of(const struct passage *passage)
+{
+	const struct http_request *request = passage->request;
+	const ProtobufCBinaryData *key = &gateway.brief->authority_key;
+	const char *query = memchr(request->target.bytes, '?', request->target.size);
+	_cleanup_(buffer_free) struct buffer all = { 0 };
+	u64 digest[EVP_MAX_MD_SIZE / sizeof(u64)];
+
+	buffer_add(&all, text_of_value(&passage->state->asked));
+	buffer_add(&all, text_of_value(&request->port));
+	if (!*request->host)
+		buffer_add(&all, text_of_value(&request->address));
+	buffer_printf(&all, "%s %.*s %.*s", request->host, (int)request->method.size,
+		      request->method.bytes,
+		      (int)(query ? (size_t)(query - request->target.bytes) : request->target.size),
+		      request->target.bytes);
+	xchecked(EVP_Q_mac(NULL, "HMAC", NULL, "SHA256", NULL, key->data ?: (void *)"", key->len,
+			   (const u8 *)all.bytes, all.size, (u8 *)digest, sizeof(digest), NULL));
+	return digest[0];
+}
+
+/* The labels or the policy may have changed meanwhile, so an approved request is judged again. */
+static void on_answer(void *data, const struct reply *reply)
+{
+	struct passage *passage = data;
+	struct passage_state *state = passage->state;
+	enum ruling ruling;
+
+	state->stage = UNJUDGED;
+	state->judgement.question = reply->verdict == VERDICT_ASK ? 0 : reply->number;
+	state->approved = reply->verdict == VERDICT_ALLOW ? state->asked : 0;
+	if (reply->verdict <= VERDICT_ASK) {
+		ruling = passage_judge(passage);
+	} else {
+		state->judgement.decision.verdict = VERDICT_DENY;
+		ruling = refuse(passage, STATUS_FORBIDDEN, *reply->remark ? reply->remark : NULL);
+	}
+	if (ruling != RULING_WAIT)
+		passage->resume(passage, ruling);
+}
+
+static enum ruling hold(struct passage *passage)
+{
+	struct passage_state *state = passage->state;
+	const struct hold hold = { .scope = scope_of(passage),
+				   .is_shared = state->judgement.decision.asking_layer ==
+						SEVERAL_LAYERS };
+	_cleanup_(buffer_free) struct buffer summary = { 0 };
+
+	state->judgement.question = 0;
+	record_begin(passage->origin, passage->request, &state->judgement, NULL);
+	if (!body_summarize(passage->request, &summary))
+		record_mark_truncated();
+	record_add(FIELD_BODY, buffer_text(&summary));
+	record_add(FIELD_HOLD, text_of_value(&hold));
+	state->stage = HELD;
+	state->note = link_ask(NOTE_HOLD, record_bytes(), on_answer, passage);
+	return RULING_WAIT;
+}
+
+enum ruling passage_judge(struct passage *passage)
+{
+	struct passage_state *state = state_of(passage);
+	struct matcher *matcher = matcher_for(passage->origin);
+	const struct decision *decision = &matcher->decision;
+	const char *remark = destination_judge(matcher, passage->origin, passage->request->host);
+	int result = decision->verdict == VERDICT_ALLOW
+			     ? request_judge(&gateway.policy, matcher, passage->request)
+			     : REQUEST_JUDGED;
+
+	if (result < 0) {
+		passage_refuse(passage, result == -E2BIG ? STATUS_TOO_LARGE : STATUS_BAD_REQUEST,
+			       failure());
+		return RULING_REFUSE;
+	}
+	if (result == REQUEST_NEEDS_BODY ||
+	    (decision->verdict == VERDICT_ASK && passage->request->body_state == BODY_UNREAD))
+		return RULING_NEEDS_BODY;
+	take_judgement(&state->judgement, matcher);
+	if (decision->verdict >= VERDICT_DENY)
+		return refuse(passage, STATUS_FORBIDDEN, remark);
+	if (decision->verdict == VERDICT_ALLOW)
+		return clear(passage, &matcher->situation);
+	state->asked = (u64)decision->other_askers << 32 | rows()[decision->rule].key;
+	return state->judgement.question && state->asked == state->approved
+		       ? clear(passage, &matcher->situation)
+		       : hold(passage);
+}
+
+void passage_depart(struct passage *passage, const char *credentials)
+{
+	static u64 departures;
+	struct passage_state *state = passage->state;
+
+	/* One that is sent again is still one request. */
+	if (state->stage == DEPARTED)
+		return;
+	state->stage = DEPARTED;
+	state->note = ++departures;
+	record_begin(passage->origin, passage->request, &state->judgement, NULL);
+	record_add(FIELD_CREDENTIAL, text_of(credentials));
+	note(NOTE_DEPART, state->note, 0);
+}
+
+void passage_end(struct passage *passage, u16 status)
+{
+	_cleanup_(freep) struct passage_state *state = take_ptr(&passage->state);
+
+	free(take_ptr(&passage->reason));
+	if (!state)
+		return;
+	if (state->stage == DEPARTED) {
+		link_note((struct note_head){ .id = state->note,
+					      .type = NOTE_ARRIVE,
+					      .number = status },
+			  (struct text){ 0 });
+		return;
+	}
+	call_off(state);
+	if (state->stage == LABELLING || state->stage == CLEARED) {
+		record_begin(passage->origin, passage->request, &state->judgement, NULL);
+		note(NOTE_EVENT, 0, status);
+	}
+}

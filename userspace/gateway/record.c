@@ -1,0 +1,58 @@
+#include "gateway/record.h"
+
+#include <sys/param.h>
+
+static struct buffer bytes;
+
+void record_mark_truncated(void)
+{
+	((struct record *)bytes.bytes)->flags |= RECORD_TRUNCATED;
+}
+
+void record_add(enum field field, struct text value)
+{
+	const struct field_header header = { field, (u16)MIN(value.size, MAX_PATH) };
+
+	if (!value.size)
+		return;
+	if (header.size < value.size)
+		record_mark_truncated();
+	buffer_append(&bytes, &header, sizeof(header));
+	buffer_append(&bytes, value.bytes, header.size);
+}
+
+void record_begin(const struct origin *origin, const struct http_request *request,
+		  const struct judgement *judgement, const char *remark)
+{
+	const struct decision *decision = &judgement->decision;
+	struct record head = { .actor = origin->actor,
+			       .policy = judgement->policy,
+			       .rule = decision_rule(decision),
+			       .op = OP_REQUEST,
+			       .flags = RECORD_JUDGED,
+			       .verdict = decision->verdict,
+			       .would = decision->would };
+
+	if (judgement->withheld && decision->verdict != VERDICT_ALLOW) {
+		head.remark = REMARK_WITHHELD;
+		head.remark_rule = judgement->withheld - 1;
+	}
+	bytes.size = 0;
+	buffer_append(&bytes, &head, sizeof(head));
+	record_add(FIELD_ENDPOINT, text_of_value(&origin->destination));
+	record_add(FIELD_HOST, text_of(request->host));
+	record_add(FIELD_METHOD, request->method);
+	record_add(FIELD_URL, request->target);
+	record_add(FIELD_REMARK, text_of(remark));
+	if (judgement->labels)
+		record_add(FIELD_LABELS, text_of_value(&judgement->labels));
+	if (judgement->question)
+		record_add(FIELD_QUESTION, text_of_value(&judgement->question));
+	if (judgement->gain.labels)
+		record_add(FIELD_GAIN, text_of_value(&judgement->gain));
+}
+
+struct text record_bytes(void)
+{
+	return buffer_text(&bytes);
+}

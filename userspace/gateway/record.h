@@ -1,0 +1,24 @@
+/* A request's record for the daemon, in the form of the kernel's. */
+#pragma once
+
+#include "base/buffer.h"
+#include "gateway/gateway.h"
+#include "policy/http_request.h"
+
+/* What was decided, and on what grounds. */
+struct judgement {
+	u32 policy;
+	struct decision decision;
+	u64 labels;
+	u16 withheld;	  /* as in struct situation */
+	u64 question;	  /* whose answer decided, or 0 */
+	struct gain gain; /* the labels that it sets */
+};
+
+/* Starts the one record that is in the making. `remark` is added to the rule's reason, or NULL. */
+void record_begin(const struct origin *origin, const struct http_request *request,
+		  const struct judgement *judgement, const char *remark);
+/* An empty value is left out, and a long one is shortened. */
+void record_add(enum field field, struct text value);
+void record_mark_truncated(void);
+struct text record_bytes(void);
