@@ -17,6 +17,16 @@ static inline struct text text_of(const char *string)
 /* The bytes of a value that has no padding, as a key. */
 #define text_of_value(pointer) ((struct text){ (const char *)(pointer), sizeof(*(pointer)) })
 
+/* Takes at most `size` bytes off the text's start. */
+static inline struct text text_take(struct text *text, size_t size)
+{
+	struct text taken = { text->bytes, size < text->size ? size : text->size };
+
+	if (taken.size)
+		*text = (struct text){ text->bytes + taken.size, text->size - taken.size };
+	return taken;
+}
+
 static inline bool text_equal(struct text one, struct text other)
 {
 	return one.size == other.size && (!one.size || !memcmp(one.bytes, other.bytes, one.size));

@@ -10,8 +10,8 @@ void credentials_renew(void);
 
 /* Which roots may vouch for a server. */
 struct server_trust {
-	struct buffer extra; /* in PEM: the `ca` of each credential that is bound to it */
-	bool has_own_roots;  /* not if one of those is in the host's policy */
+	struct buffer extra; /* in PEM: the `ca` of those bound to it; of the host's, if any is */
+	bool has_own_roots;  /* not if one of those is the host's */
 };
 
 void credentials_trust(const struct origin *origin, const char *name, struct server_trust *out);
@@ -22,8 +22,10 @@ bool credentials_cover(const struct origin *origin, const char *name);
 struct credential_use;
 
 /*
- * Leaves NULL if there is none. Fails, with the cause, if one would travel unprotected. `is_tls`
- * promises that the request goes only to a server that was verified for its host.
+ * Leaves NULL if no credential is bound there. A request with no placeholder gets a use too, with
+ * no names: the scrubber must first learn the values that the server could send back. Fails, with
+ * the cause, if one would travel unprotected. `is_tls` promises that the request goes only to a
+ * server that was verified for its host.
  */
 int credential_use_begin(const struct origin *origin, const struct http_request *request,
 			 bool is_tls, struct credential_use **out);
@@ -38,7 +40,7 @@ void credential_use_write_target(const struct credential_use *use, struct text t
 				 struct buffer *out);
 void credential_use_write_value(const struct credential_use *use, const struct http_header *header,
 				struct buffer *out);
-/* For the event. */
+/* For the event. Empty if there are none, as with NULL. */
 const char *credential_use_names(const struct credential_use *use);
 /* After a 401: the next prepare reads the sources again. Returns whether that could help. */
 bool credential_use_reject(struct credential_use *use);

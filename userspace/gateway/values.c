@@ -1,0 +1,243 @@
+#include "gateway/values.h"
+
+#include "base/error.h"
+#include "gateway/base64.h"
+#include "gateway/spelling.h"
+#include "policy/credential.h"
+
+_Static_assert((int)MIN_SECRET_SIZE >= (int)OPENING_SIZE, "a value has a whole opening");
+
+enum {
+	MAX_WRAPPINGS = 4, /* the client chooses the user's name, so there is no end of them */
+	MAX_WRAPPING_SIZE = 2 * MAX_SECRET_SIZE,
+};
+
+enum form_kind {
+	FORM_RAW,
+	FORM_PERCENT, /* its spellings are those of a URL within a URL */
+	FORM_BASE64,  /* one for each alignment */
+	FORM_WRAPPING = FORM_BASE64 + 3,
+	FORM_COUNT = FORM_WRAPPING + MAX_WRAPPINGS,
+};
+
+struct form {
+	struct buffer text;	/* empty if there is none */
+	struct buffer stand_in; /* empty for the placeholder */
+};
+
+struct value {
+	struct value *next;
+	char *placeholder;
+	struct buffer bytes;
+	struct form forms[FORM_COUNT];
+	size_t wrappings;
+	size_t holders;
+};
+
+static struct value *values; /* of those that nobody holds, the last to be released is first */
+static struct openings openings;
+static bool are_openings_stale;
+
+void buffer_wipe(struct buffer *buffer)
+{
+	if (buffer->bytes)
+		explicit_bzero(buffer->bytes, buffer->size);
+	buffer_free(buffer);
+}
+
+/* A server drops the blanks round a header's value. */
+static struct text trimmed(struct text text)
+{
+	while (text.size && (text.bytes[0] == ' ' || text.bytes[0] == '\t'))
+		text = (struct text){ text.bytes + 1, text.size - 1 };
+	while (text.size && (text.bytes[text.size - 1] == ' ' || text.bytes[text.size - 1] == '\t'))
+		text.size--;
+	return text;
+}
+
+static int check(struct text bytes)
+{
+	if (trimmed(bytes).size < MIN_SECRET_SIZE || bytes.size > MAX_SECRET_SIZE)
+		return fail(-EINVAL, "its value must be %d to %d bytes long", MIN_SECRET_SIZE,
+			    MAX_SECRET_SIZE);
+	for (size_t i = 0; i < bytes.size; i++)
+		if (((u8)bytes.bytes[i] < ' ' && bytes.bytes[i] != '\t') || bytes.bytes[i] == 0x7f)
+			return fail(-EINVAL, "its value has a line break or another control byte; "
+					     "have the source give one line");
+	return 0;
+}
+
+/* The digits that depend on the text alone, when `lead` bytes of its first group come before it. */
+static void add_base64(struct text text, size_t lead, struct buffer *out)
+{
+	_cleanup_(buffer_wipe) struct buffer shifted = { 0 }, digits = { 0 };
+	size_t first = (lead * 4 + 2) / 3, end = (lead + text.size) * 4 / 3;
+
+	buffer_append(&shifted, "\0\0", lead);
+	buffer_add(&shifted, text);
+	base64_encode(buffer_text(&shifted), &digits);
+	buffer_append(out, digits.bytes + first, end - first);
+}
+
+static struct value *value_new(const char *env, struct text bytes)
+{
+	struct value *value = xcalloc(1, sizeof(*value));
+	struct buffer *percent = &value->forms[FORM_PERCENT].text;
+	struct text core = trimmed(bytes);
+
+	value->placeholder = xasprintf(PLACEHOLDER_PREFIX "%s", env);
+	buffer_add(&value->bytes, bytes);
+	buffer_add(&value->forms[FORM_RAW].text, core);
+	buffer_reserve(percent, 3 * core.size); /* growing would leave copies behind */
+	percent_encode(core, percent);
+	if (percent->size == core.size)
+		buffer_wipe(percent);
+	for (size_t lead = 0; lead < 3; lead++)
+		add_base64(core, lead, &value->forms[FORM_BASE64 + lead].text);
+	are_openings_stale = true;
+	return value;
+}
+
+static void form_wipe(struct form *form)
+{
+	buffer_wipe(&form->text);
+	buffer_free(&form->stand_in);
+	are_openings_stale = true;
+}
+
+static void value_wipe(struct value *value)
+{
+	for (size_t i = 0; i < FORM_COUNT; i++)
+		form_wipe(&value->forms[i]);
+	buffer_wipe(&value->bytes);
+	free(value->placeholder);
+	free(value);
+}
+
+int value_learn(const char *env, struct text bytes, struct value **out)
+{
+	struct value *value = values;
+	int err = check(bytes);
+
+	if (err < 0)
+		return err;
+	while (value && !(text_equal(value_text(value), bytes) &&
+			  strcmp(value->placeholder + strlen(PLACEHOLDER_PREFIX), env) == 0))
+		value = value->next;
+	if (!value) {
+		value = value_new(env, bytes);
+		value->next = values;
+		values = value;
+	}
+	*out = value_hold(value);
+	return 0;
+}
+
+struct value *value_hold(struct value *value)
+{
+	value->holders++;
+	return value;
+}
+
+static void keep_retired(size_t count)
+{
+	for (struct value **link = &values; *link;) {
+		struct value *value = *link;
+
+		if (value->holders || count) {
+			count -= !value->holders;
+			link = &value->next;
+		} else {
+			*link = value->next;
+			value_wipe(value);
+		}
+	}
+}
+
+void value_release(struct value *value)
+{
+	struct value **link = &values;
+
+	if (!value || --value->holders)
+		return;
+	while (*link != value)
+		link = &(*link)->next;
+	*link = value->next;
+	value->next = values;
+	values = value;
+	keep_retired(MAX_RETIRED_VALUES);
+}
+
+void values_forget(void)
+{
+	keep_retired(0);
+}
+
+struct text value_text(const struct value *value)
+{
+	return buffer_text(&value->bytes);
+}
+
+/* One that is not kept is still found by the value's own digits. */
+void value_note_wrapping(struct value *value, struct text sent, struct text given)
+{
+	struct form *wrappings = &value->forms[FORM_WRAPPING], *form;
+
+	if (sent.size > MAX_WRAPPING_SIZE)
+		return;
+	for (size_t i = 0; i < MAX_WRAPPINGS; i++)
+		if (text_equal(buffer_text(&wrappings[i].text), sent))
+			return;
+	form = &wrappings[value->wrappings++ % MAX_WRAPPINGS];
+	form_wipe(form);
+	buffer_add(&form->text, sent);
+	buffer_add(&form->stand_in, given);
+}
+
+static void gather_openings(void)
+{
+	memset(&openings, 0, sizeof(openings));
+	for (const struct value *value = values; value; value = value->next)
+		for (size_t i = 0; i < FORM_COUNT; i++)
+			if (value->forms[i].text.size)
+				openings_add(&openings, buffer_text(&value->forms[i].text));
+	are_openings_stale = false;
+}
+
+/* Returns whether something is there, or may be. */
+static bool look_at(struct text input, bool is_whole, struct sighting *sighting)
+{
+	for (const struct value *value = values; value; value = value->next) {
+		for (const struct form *form = value->forms; form < value->forms + FORM_COUNT;
+		     form++) {
+			struct match match = spelling_match(buffer_text(&form->text), input);
+
+			if (match.may_grow && !is_whole) {
+				sighting->size = 0;
+				return true;
+			}
+			if (match.size <= sighting->size)
+				continue;
+			sighting->size = match.size;
+			sighting->stand_in = form->stand_in.size ? buffer_text(&form->stand_in)
+								 : text_of(value->placeholder);
+		}
+	}
+	return sighting->size > 0;
+}
+
+struct sighting values_find(struct text input, bool is_whole)
+{
+	struct sighting sighting = { 0 };
+
+	if (are_openings_stale)
+		gather_openings();
+	for (;; sighting.start++) {
+		sighting.start = openings_find(&openings, input, sighting.start);
+		if (sighting.start == input.size ||
+		    look_at((struct text){ input.bytes + sighting.start,
+					   input.size - sighting.start },
+			    is_whole, &sighting))
+			return sighting;
+	}
+}

@@ -1,0 +1,37 @@
+/* Every real value that the gateway has had, and where a text holds one of them. */
+#pragma once
+
+#include "base/buffer.h"
+
+enum {
+	MAX_RETIRED_VALUES = 64,
+};
+
+struct value;
+
+/*
+ * Equal bytes for one `env` give the same value. It is looked for while someone holds it, and then
+ * until MAX_RETIRED_VALUES others have been released; then it is wiped. Fails for bytes that cannot
+ * go into a head, or cannot be found again.
+ */
+int value_learn(const char *env, struct text bytes, struct value **out);
+struct value *value_hold(struct value *value);
+/* Takes NULL too. */
+void value_release(struct value *value);
+struct text value_text(const struct value *value);
+/* It went out within the base64 `sent`, where the client had written `given`. */
+void value_note_wrapping(struct value *value, struct text sent, struct text given);
+/* Wipes those that nobody holds. */
+void values_forget(void);
+
+struct sighting {
+	size_t start;
+	size_t size; /* 0: all before `start` is clean, and the rest may begin a value */
+	struct text stand_in;
+};
+
+/* The first, and of those the longest. With `is_whole`, no more input will follow. */
+struct sighting values_find(struct text input, bool is_whole);
+
+/* Also fits _cleanup_. */
+void buffer_wipe(struct buffer *buffer);
