@@ -3,11 +3,13 @@
 programs = $(patsubst %.c,$(BUILD)/%,$(wildcard $(1)))
 UNIT_TESTS := $(call programs,tests/unit/*.c)
 TEST_TOOLS := $(call programs,tests/tools/*.c)
+FUZZERS := $(call programs,tests/fuzz/*.c)
 HOST_BENCHES := $(filter-out %/opbench,$(call programs,tests/bench/*.c))
 SUPPORT_OBJECTS := $(call objects,$(wildcard tests/support/*.c))
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZED := BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)' COVERAGE=-fsanitize=fuzzer-no-link
 
-.PHONY: unit-tests sanitized-unit-tests test-unit system-tests test screens bench demo picture lint
+.PHONY: unit-tests sanitized-unit-tests test-unit fuzzers fuzz system-tests test screens bench demo picture lint
 
 $(BUILD)/obj/tests/%.o: C_OPTIONS += -iquote tests
 
@@ -19,7 +21,26 @@ $(UNIT_TESTS) $(TEST_TOOLS) $(HOST_BENCHES): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPP
 unit-tests: $(UNIT_TESTS) $(BUILD)/reins $(BUILD)/tests/tools/exporter
 
 sanitized-unit-tests:
-	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)' unit-tests
+	$(MAKE) $(SANITIZED) unit-tests fuzzers
+
+# The fuzzers share the sanitized objects. Only those that read a client's or a server's bytes
+# report their coverage, so that the other tests stay fast.
+FUZZED_SOURCES := $(GATEWAY_SOURCES) $(wildcard tests/fuzz/*.c userspace/policy/http_*.c \
+	userspace/policy/request_*.c) userspace/journal/mask.c
+$(call objects,$(FUZZED_SOURCES)) $(LLHTTP_OBJECTS): CPPFLAGS += $(COVERAGE)
+
+$(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT_OBJECTS) $(BUILD)/libgateway.a $(BUILD)/libreins.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LDLIBS) -lcmocka
+
+fuzzers: $(FUZZERS)
+
+FUZZ_SECONDS ?= 120
+fuzz:
+	@scripts/need test
+	@$(MAKE) -s $(IN_PARALLEL) $(SANITIZED) fuzzers
+	@set -e; for name in $(or $(ONLY),$(notdir $(FUZZERS))); do \
+		tests/fuzz/run $(BUILD) $$name -max_total_time=$(FUZZ_SECONDS); done
 
 test-unit: unit-tests sanitized-unit-tests
 	set -e; for t in $(UNIT_TESTS) $(UNIT_TESTS:$(BUILD)/%=$(BUILD)/sanitized/%); do $$t; done
