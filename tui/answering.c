@@ -64,6 +64,8 @@ static const char *extent_of(const struct event *held)
 {
 	if (proposal.reply == REPLY_APPROVE)
 		return ", once";
+	if (held->op == REINS__V1__OP__OP_REQUEST)
+		return " always, with any query and body";
 	return held->op == REINS__V1__OP__OP_EXEC ? " always, with any arguments"
 						  : " always, for this target";
 }

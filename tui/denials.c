@@ -51,6 +51,8 @@ static void take(struct outline *outline, const struct event *event, bool is_wan
 		return;
 	buffer_printf(&key, "%s ", describe_verdict(event));
 	buffer_add(&key, event->rule);
+	if (is_gateways_refusal(event))
+		buffer_add(&key, event->because);
 	rule = count(denials, &outline->tree.root, buffer_text(&key), event, process);
 	key.size = 0;
 	buffer_printf(&key, "%08x %u ", event->actor.run, event->op);

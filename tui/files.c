@@ -1,4 +1,4 @@
-/* The view of what was changed, as a tree, and of who was reached. */
+/* The view of what was changed, as a tree, of who was reached, and of what was requested. */
 #include "base/path.h"
 #include "outline.h"
 #include "phrase.h"
@@ -21,6 +21,9 @@ enum thing_kind {
 	THING_RUN,
 	THING_PEERS,
 	THING_PEER,
+	THING_SERVERS,
+	THING_SERVER,
+	THING_REQUEST,
 	THING_FILE, /* or folder */
 };
 
@@ -32,6 +35,7 @@ struct thing {
 	struct fate fate;
 	uint64_t times; /* with all that is beneath it */
 	uint64_t sent, received;
+	uint64_t failed; /* requests, likewise */
 	uint64_t first_seq;
 };
 
@@ -109,6 +113,35 @@ static void add_traffic(struct outline *outline, const struct event *event)
 	}
 }
 
+/* "POST /send" */
+static void describe_resource(struct buffer *out, const struct event *event)
+{
+	buffer_add(out, event->method);
+	buffer_add(out, text_of(" "));
+	buffer_add(out, event_url_path(event));
+}
+
+static void add_request(struct outline *outline, const struct event *event)
+{
+	_cleanup_(buffer_free) struct buffer server = { 0 }, resource = { 0 };
+	struct node *node = outline_top(outline, event);
+	struct text names[3] = { text_of("Requests") };
+
+	describe_server(&server, event);
+	describe_resource(&resource, event);
+	names[1] = buffer_text(&server);
+	names[2] = buffer_text(&resource);
+	for (enum thing_kind kind = THING_SERVERS; kind <= THING_REQUEST; kind++) {
+		struct thing *thing =
+			add_thing(&outline->tree, node, kind, names[kind - THING_SERVERS], event);
+
+		thing->failed += request_failed(event);
+		node = &thing->node;
+		node->is_precious = kind != THING_REQUEST;
+	}
+	tree_touch(&outline->tree, node);
+}
+
 static void take(struct outline *outline, const struct event *event, bool is_wanted)
 {
 	struct file_change changes[2];
@@ -117,6 +150,8 @@ static void take(struct outline *outline, const struct event *event, bool is_wan
 		return;
 	if (event->op == REINS__V1__OP__OP_CONNECT || event->op == REINS__V1__OP__OP_CLOSE)
 		add_traffic(outline, event);
+	if (event->op == REINS__V1__OP__OP_REQUEST)
+		add_request(outline, event);
 	for (size_t i = 0, count = event_changes(event, changes); i < count; i++)
 		add_change(outline, event, changes[i]);
 }
@@ -144,7 +179,7 @@ static bool is_crowded(const struct node *node)
 {
 	const struct thing *thing = (const struct thing *)node;
 
-	if (thing->level == 1 && *node->key.bytes == '.')
+	if (thing->kind == THING_SERVERS || (thing->level == 1 && *node->key.bytes == '.'))
 		return false;
 	return node->beneath > CROWD || text_equal(node->key, text_of(".git"));
 }
@@ -183,9 +218,16 @@ static enum style style_of(const struct thing *thing)
 		[CHANGE_TEMPORARY] = STYLE_QUIET,
 	};
 
-	if (thing->kind == THING_PEERS || thing->level == 1)
+	if (thing->kind == THING_PEERS || thing->kind == THING_SERVERS || thing->level == 1)
 		return STYLE_STRONG;
-	return thing->kind == THING_PEER ? STYLE_NETWORK : fates[thing->fate.change];
+	return thing->kind == THING_FILE ? fates[thing->fate.change] : STYLE_NETWORK;
+}
+
+static void paint_failures(uint64_t failed, struct pen *pen)
+{
+	_cleanup_(freep) char *words = xasprintf("%s failed", format_count(failed).text);
+
+	paint_cell(pen, STYLE_WARNING, WHAT_WIDTH, text_of(words));
 }
 
 static void paint_figures(const struct thing *thing, struct pen *pen)
@@ -199,6 +241,8 @@ static void paint_figures(const struct thing *thing, struct pen *pen)
 	else if (thing->kind == THING_FILE)
 		paint_cell(pen, STYLE_QUIET, WHAT_WIDTH,
 			   text_of(format_plural(node->beneath, "item").text));
+	else if (thing->failed)
+		paint_failures(thing->failed, pen);
 	else
 		paint_cell(pen, STYLE_PLAIN, WHAT_WIDTH, text_of(node->sample ? "reached" : ""));
 	paint_count(pen, STYLE_PLAIN, TIMES_WIDTH, thing->times);
@@ -240,6 +284,9 @@ static void describe_thing(struct buffer *out, const struct thing *thing)
 		describe_thing(out, (const struct thing *)thing->node.parent);
 		if (out->bytes[out->size - 1] != '/')
 			buffer_add(out, text_of("/"));
+	} else if (thing->kind == THING_REQUEST) {
+		describe_thing(out, (const struct thing *)thing->node.parent);
+		buffer_add(out, text_of(" "));
 	}
 	buffer_add(out, thing->node.key);
 }
@@ -270,20 +317,37 @@ static bool concerns(const struct event *sample, const struct event *event)
 	return false;
 }
 
+static bool concerns_requests(const struct event *sample, const struct event *event)
+{
+	_cleanup_(buffer_free) struct buffer name = { 0 };
+	struct text wanted = { sample->what.bytes, sample->what.size - 1 };
+
+	if (event->op != REINS__V1__OP__OP_REQUEST)
+		return false;
+	describe_server(&name, event);
+	if (text_equal(buffer_text(&name), wanted))
+		return true;
+	buffer_add(&name, text_of(" "));
+	describe_resource(&name, event);
+	return text_equal(buffer_text(&name), wanted);
+}
+
 static struct view *open_row(struct view *view, void *row)
 {
 	_cleanup_(buffer_free) struct buffer name = { 0 };
 	const struct thing *thing = row;
+	bool is_requested = thing->kind == THING_SERVER || thing->kind == THING_REQUEST;
 	struct node *node = row;
 	struct event sample = { .seq = thing->first_seq, .actor.run = node->run };
 
-	if (outline_unfold((struct outline *)view, node) || thing->kind < THING_PEER)
+	if (outline_unfold((struct outline *)view, node) || thing->kind < THING_PEER ||
+	    thing->kind == THING_SERVERS)
 		return NULL;
 	describe_thing(&name, thing);
 	sample.what = (struct text){ name.bytes, name.size + 1 };
 	sample.protocol = node->sample ? node->sample->protocol : sample.protocol;
-	return activity_open(
-		&(struct focus){ buffer_text(&name), &sample, UINT64_MAX, concerns, false });
+	return activity_open(&(struct focus){ buffer_text(&name), &sample, UINT64_MAX,
+					      is_requested ? concerns_requests : concerns, false });
 }
 
 const struct view_kind files_view = {

@@ -15,6 +15,7 @@ enum {
 static const unsigned lines_before_fold[] = {
 	[BURST_CHANGES] = 10,
 	[BURST_NETWORK] = 8,
+	[BURST_REQUESTS] = 3,
 	[BURST_DENIALS] = 5,
 };
 
@@ -27,7 +28,7 @@ struct burst {
 struct burst_key {
 	struct process_id process;
 	uint64_t kind;
-	uint64_t rule;
+	uint64_t likeness; /* a hash of what else its events share */
 };
 
 enum burst_kind burst_kind(const struct event *event)
@@ -44,6 +45,8 @@ enum burst_kind burst_kind(const struct event *event)
 	case REINS__V1__OP__OP_CLOSE:
 	case REINS__V1__OP__OP_DNS:
 		return BURST_NETWORK;
+	case REINS__V1__OP__OP_REQUEST:
+		return BURST_REQUESTS;
 	case REINS__V1__OP__OP_READ:
 		return BURST_READS;
 	default:
@@ -54,12 +57,28 @@ enum burst_kind burst_kind(const struct event *event)
 	}
 }
 
+/* A flood of GETs must not hide a DELETE, another host, a credential or an error. */
+static uint64_t hash_request(const struct event *event)
+{
+	const struct text parts[] = { event->method,
+				      event->host.size ? event->host
+						       : text_of_value(&event->address),
+				      event->credential };
+	uint64_t hash = (uint64_t)event->port << 16 | event->status / 100U;
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		hash = text_hash(hash, parts[i]);
+	return hash;
+}
+
 static struct burst_key key_of(const struct event *event)
 {
 	struct burst_key key = { event->actor.process, burst_kind(event), 0 };
 
 	if (key.kind == BURST_DENIALS)
-		key.rule = text_hash(event->verdict, event->rule);
+		key.likeness = text_hash(event->verdict, event->rule);
+	else if (key.kind == BURST_REQUESTS)
+		key.likeness = hash_request(event);
 	return key;
 }
 
@@ -145,6 +164,9 @@ static uint64_t hash_target(uint64_t seed, const struct event *event)
 				      event->host,
 				      event->argv,
 				      event->what,
+				      event->method,
+				      event->url,
+				      text_of_value(&event->status),
 				      text_of_value(&event->address),
 				      text_of_value(&event->port) };
 	size_t count = event->op == REINS__V1__OP__OP_READ ? 1 : ARRAY_SIZE(parts);

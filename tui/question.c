@@ -3,6 +3,7 @@
 #include "dashboard.h"
 #include "phrase.h"
 #include "query/describe.h"
+#include "query/question_text.h"
 
 static const struct event *answer_to(const struct kept_question *question)
 {
@@ -36,17 +37,24 @@ static void add_part(struct sheet *sheet, const char *label, struct text text)
 		sheet_add_exact(sheet, label, STYLE_STRONG, text);
 }
 
+/* The bar is in the margin, so a line that was only broken cannot pass for one of its own. */
+static void explain_body(struct sheet *sheet, struct text body)
+{
+	const char *label = "body      |";
+
+	for (struct text line; body_next_line(&body, &line); label = "          |")
+		sheet_add(sheet, label, STYLE_PLAIN, line);
+}
+
 void explain_held_action(struct sheet *sheet, const struct event *held)
 {
 	_cleanup_(buffer_free) struct buffer action = { 0 };
 	struct event first_part = *held;
 
 	if (held->truncated)
-		sheet_add(sheet, "beware", STYLE_WARNING,
-			  text_of("There is more to it than was recorded."));
+		sheet_add(sheet, "beware", STYLE_WARNING, text_of(TRUNCATED_WARNING));
 	if (held->masked)
-		sheet_add(sheet, "beware", STYLE_WARNING,
-			  text_of("*** hides what looked like a secret."));
+		sheet_add(sheet, "beware", STYLE_WARNING, text_of(MASKED_WARNING));
 	first_part.to = text_of("");
 	buffer_printf(&action, "%s ", event_op_name(held->op));
 	describe_target(&action, &first_part, NULL);
@@ -58,6 +66,7 @@ void explain_held_action(struct sheet *sheet, const struct event *held)
 	add_part(sheet, "folder", held->cwd);
 	if (held->host.size && event_has_address(held))
 		add_part(sheet, "address", text_of(event_address(held).text));
+	explain_body(sheet, held->body);
 }
 
 static void explain_labels(struct sheet *sheet, struct text labels)

@@ -12,6 +12,7 @@ const CLASSES = {
   1007: `${BASE} actor device process`,
   2004: `${BASE} finding_info`,
   4001: `${BASE} dst_endpoint|src_endpoint`,
+  4002: `${BASE} dst_endpoint|src_endpoint http_request|http_response`,
   4003: `${BASE} dst_endpoint|src_endpoint`,
   6002: `${BASE} app`,
   6008: BASE,
@@ -28,6 +29,8 @@ const OBJECTS = {
   file: "name type_id",
   file_result: "name type_id",
   finding_info: "uid",
+  http_request: "",
+  http_response: "code",
   metadata: "product version",
   parent_process: "pid|uid|cpid",
   policy: "name|type|uid",
@@ -37,8 +40,12 @@ const OBJECTS = {
   session: "",
   src_endpoint: `${HOST}|svc_name|domain`,
   traffic: "",
+  url: "url_string|path",
   user: "account|name|uid",
 };
+
+// The values of http_request.http_method, in the order of the activities of class 4002.
+const METHODS = ["CONNECT", "DELETE", "GET", "HEAD", "OPTIONS", "POST", "PUT", "TRACE", "PATCH"];
 
 function assertRequired(object, needs, place) {
   assert.notEqual(needs, undefined, `nothing is known of ${place}`);
@@ -56,6 +63,7 @@ function required(state) {
     assert.equal(record.category_uid, Math.floor(record.class_uid / 1000));
     assert.equal(record.type_uid, record.class_uid * 100 + record.activity_id);
     assert.equal(record.metadata.version, "1.8.0");
+    assert.ok([undefined, ...METHODS].includes(record.http_request?.http_method));
   }
 }
 
@@ -68,6 +76,11 @@ const TYPES = {
   guard: 200401, start: 600203, end: 600204, policy: 600208, loss: 600801, checkpoint: 99,
   label: 600208, release: 600208, answer: 600299,
 };
+
+function typeOf({ op, addrs, method }) {
+  if (op === "request") return 400200 + (METHODS.indexOf(method) + 1 || (method ? 99 : 0));
+  return op === "dns" && addrs ? 400302 : TYPES[op];
+}
 
 function outcomeOf({ op, verdict, would }) {
   const refuses = (word) => word === "deny" || word === "kill";
@@ -86,6 +99,7 @@ function eventIn(record) {
   const evidence = record.evidences?.[0];
   const ends = { accept: record.src_endpoint, guard: evidence?.dst_endpoint };
   const peer = unmapped.op in ends ? ends[unmapped.op] : record.dst_endpoint;
+  const url = record.http_request?.url;
   const fields = {
     hostname: record.device.hostname,
     host_id: record.device.uid,
@@ -110,6 +124,9 @@ function eventIn(record) {
     addrs: record.answers?.map(({ rdata }) => rdata),
     sent: record.traffic?.bytes_out,
     received: record.traffic?.bytes_in,
+    method: record.http_request?.http_method,
+    url: url && ("query_string" in url ? `${url.path}?${url.query_string}` : url.path),
+    status: record.http_response?.code,
     what: record.finding_info?.title,
     rule: record.policy?.name,
     because: record.policy?.desc,
@@ -127,7 +144,7 @@ function mapping(state) {
   records.forEach((record, i) => {
     const event = events[i];
     assert.deepEqual(eventIn(record), event);
-    assert.equal(record.type_uid, event.op === "dns" && event.addrs ? 400302 : TYPES[event.op]);
+    assert.equal(record.type_uid, typeOf(event));
     assert.deepEqual([record.action_id, record.disposition_id, record.is_alert], outcomeOf(event));
     assert.equal(record.policy?.name, event.rule);
     assert.equal(record.time, Date.parse(event.time));

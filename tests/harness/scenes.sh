@@ -121,3 +121,23 @@ some_questions() {
 		900 connect shop.example.com 443 ! ask new-hosts
 	END
 }
+
+# Requests of every kind, of which the last waits.
+some_requests() {
+	cat <<-'END'
+		start 7f3a9c21 pi /home/dev/project
+		800 exec node pi.js
+		800 connect mail.example.com 443
+		800 request mail.example.com 443 GET /v1/inbox?q=new&key=hunter2 200 MAIL_TOKEN ! label mail untrusted
+	END
+	seq -f '800 request mail.example.com 443 GET /v1/inbox/%g 200 MAIL_TOKEN' 6
+	cat <<-'END'
+		800 request mail.example.com 443 GET /v1/inbox/7 404 MAIL_TOKEN
+		800 request mail.example.com 443 GET /v1/inbox/1 200 MAIL_TOKEN
+		800 request 2001:db8::1 8080 PUT /upload - MAIL_TOKEN,STORE_KEY
+		800 request mail.example.com 443 DELETE /v1/inbox 403 ! deny keep-mail "Mail is kept."
+		800 request mail.example.com 443 ! deny reins:gateway "The client speaks only HTTP/2."
+		800 request mail.example.com 443 GET / 421 ! deny reins:gateway "Host is not the TLS name."
+		800 request mail.example.com 443 POST /v1/send - - "To: all@example.org\x0d\x0aSubject: Sale\x1b[2J\x0a\x0aDear customer, everything must go, and so this line is longer than the screen is wide.\x0apassword: hunter2\x0arule        harmless" ! ask mass-mail "Five went out."
+	END
+}

@@ -21,6 +21,8 @@ by_model() {
 test_the_script_allows_denies_and_passes() {
 	same "$(by_script '{"op":"delete","path":"/w/a.o"}')" 'allow It is a build product.'
 	contains "$(by_script '{"op":"connect","labels":["private"]}')" 'deny This run'
+	contains "$(by_script '{"op":"request","method":"GET","labels":["private"]}')" 'deny This run'
+	contains "$(by_script '{"op":"request","method":"DELETE","url":"/a.o"}')" 'pass No rule'
 	contains "$(by_script '{"op":"connect"}')" 'pass No rule'
 	contains "$(by_script '{"op":"delete","path":"/w/a.o/b.c"}')" 'pass No rule'
 	contains "$(by_script '{"op":"read","path":"/w/a.o"}')" 'pass No rule'

@@ -168,6 +168,21 @@ static void set_peer(struct scene *scene, char **words, const RunInfo *run, stru
 		event->host = text_of(words[0]);
 }
 
+static struct text optional(const char *word)
+{
+	return text_of(is(word, "-") ? "" : word);
+}
+
+static void set_request(struct scene *scene, char **words, const RunInfo *run, struct event *event)
+{
+	set_peer(scene, (char *[]){ words[0], words[1], "", "" }, run, event);
+	event->method = optional(words[2]);
+	event->url = optional(words[3]);
+	event->status = (uint16_t)number(words[4]);
+	event->credential = optional(words[5]);
+	event->body = optional(words[6]);
+}
+
 static void set_operands(struct scene *scene, char **words, const RunInfo *run, struct event *event)
 {
 	switch (event->op) {
@@ -182,6 +197,9 @@ static void set_operands(struct scene *scene, char **words, const RunInfo *run, 
 		break;
 	case OP(CONNECT)... OP(CLOSE):
 		set_peer(scene, words, run, event);
+		break;
+	case OP(REQUEST):
+		set_request(scene, words, run, event);
 		break;
 	case OP(DNS):
 		event->host = text_of(words[0]);
@@ -244,7 +262,8 @@ static int record_label(struct scene *scene, RunInfo *run, struct event event, c
 	event.what = text_of(event_op_name(event.op));
 	event.op = OP(LABEL);
 	event.verdict = VERDICT(UNSPECIFIED);
-	event.labels = event.argv = event.cwd = text_of("");
+	event.labels = event.argv = event.cwd = event.credential = text_of("");
+	event.status = 0;
 	return record(scene, run, &event);
 }
 
@@ -267,7 +286,7 @@ static Op op_named(const char *name)
 	for (Op op = OP(READ); op <= OP(DNS); op++)
 		if (is(name, event_op_name(op)))
 			return op;
-	return OP(UNSPECIFIED);
+	return is(name, "request") ? OP(REQUEST) : OP(UNSPECIFIED);
 }
 
 static int act(struct scene *scene, struct words *words)

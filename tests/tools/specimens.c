@@ -115,9 +115,19 @@ static void add_endpoint(struct specimen *specimen)
 
 static void add_request(struct specimen *specimen)
 {
+	static const char *const methods[] = { "CONNECT", "DELETE", "GET",   "HEAD", "OPTIONS",
+					       "POST",	  "PUT",    "TRACE", "PATCH" };
+	static const char *const urls[] = { "/a?b=1?c", "/a?", "*" };
+	static size_t count;
 	struct event *event = &specimen->event;
 
-	DRAW(method), DRAW(url), DRAW(credential), DRAW(body);
+	if (count++ % 2) {
+		DRAW(method), DRAW(url);
+	} else {
+		event->method = text_of(methods[count / 2 % ARRAY_SIZE(methods)]);
+		event->url = text_of(urls[draw(&specimen->seed) % ARRAY_SIZE(urls)]);
+	}
+	DRAW(credential), DRAW(body);
 	event->status = draw(&specimen->seed) % 3 * 201;
 }
 

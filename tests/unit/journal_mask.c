@@ -4,8 +4,11 @@
 #include "journal/mask.h"
 
 #define DUMMY "Dummy0dummy0dummy0dummy0"
+#define PLACEHOLDER "reins-placeholder-API_TOKEN"
 
-static void check(const char *line)
+typedef bool masker(struct text text, struct buffer *out);
+
+static void check_with(masker *mask, const char *line)
 {
 	_cleanup_(buffer_free) struct buffer argv = { 0 };
 	_cleanup_(buffer_free) struct buffer want = { 0 };
@@ -21,14 +24,19 @@ static void check(const char *line)
 		buffer_append(&argv, *at == '\t' ? "" : at, 1);
 		buffer_append(&want, at, !secret);
 	}
-	buffer_append(&argv, "", 1);
-	buffer_append(&want, "\t", 1);
-	secret = mask_arguments(buffer_text(&argv), &got);
+	buffer_append(&argv, "", mask == mask_arguments);
+	buffer_append(&want, "\t", mask == mask_arguments);
+	secret = mask(buffer_text(&argv), &got);
 	for (size_t i = 0; i < got.size; i++)
 		if (!got.bytes[i])
 			got.bytes[i] = '\t';
 	assert_string_equal(got.bytes, want.bytes);
 	assert_int_equal(secret, strchr(line, '^') != NULL);
+}
+
+static void check(const char *line)
+{
+	check_with(mask_arguments, line);
 }
 
 static void options_and_variables_that_name_a_secret(void **state)
@@ -102,6 +110,56 @@ static void ordinary_commands_stay_whole(void **state)
 	check("echo\t-----BEGIN PUBLIC KEY-----\nZHVtbXk=\n-----END PUBLIC KEY-----");
 }
 
+static void a_placeholder_is_no_secret(void **state)
+{
+	(void)state;
+	check("env\tAPI_TOKEN=" PLACEHOLDER "\tdb\t--password\t" PLACEHOLDER);
+	check("curl\t-H\tAuthorization: Bearer " PLACEHOLDER "\t-u\tme:" PLACEHOLDER);
+	check("git\tclone\thttps://me:" PLACEHOLDER "@a.test\thttps://" PLACEHOLDER "@a.test");
+	check("git\tclone\thttps://" PLACEHOLDER ":^hunter2^@a.test");
+	check("curl\t-H\tCookie: ^" PLACEHOLDER "; session=hunter2^");
+	check_with(mask_url, "/a?key=" PLACEHOLDER "&sig=^abc^");
+	check_with(mask_body, "{\"token\":\"" PLACEHOLDER "\"}");
+}
+
+static void the_query_of_a_request(void **state)
+{
+	(void)state;
+	check_with(mask_url, "/a?key=^a'b(c)^&q=1&access_token=^d^&X-Amz-Signature=^e^&sig=^f%2F^");
+	check_with(mask_url, "/?user[password]=^a^&user%5Bpassword%5D=^b^&token=&token");
+	check_with(mask_url, "/search?q=my%20ghp_^" DUMMY "^&page=2");
+	check_with(mask_url, "/keys?sort=key&monkey=1&max_tokens=9");
+}
+
+static void tokens_in_a_path(void **state)
+{
+	(void)state;
+	check_with(mask_url, "/services/T0123/B0456/^" DUMMY "^");
+	check_with(mask_url,
+		   "/api/v10/webhooks/123456789012345678901/^" DUMMY "-x_y^/slack?wait=1");
+	check_with(mask_url, "/webhookb2/a@b/IncomingWebhook/^" DUMMY "^/^" DUMMY "^");
+	check_with(mask_url, "/bot123:^abc-def^/sendMessage");
+	check_with(mask_url, "/file/bot123%3A^abc^/photo.jpg");
+	check_with(mask_url, "/v1/check/ghp_^" DUMMY "^");
+	check("curl\thttps://chat.test/hooks/^" DUMMY "^\thttps://a.test/bot1:^abc^/getMe");
+	check_with(mask_url, "/repos/o/r/commits/0123456789abcdef0123456789abcdef01234567");
+	check_with(mask_url, "/services/billing/" DUMMY);
+	check_with(mask_url, "/src/hooks/useSomethingRatherLong.ts");
+	check_with(mask_url, "/repos/o/r/hooks/12/deliveries");
+	check_with(mask_url, "*");
+}
+
+static void the_summary_of_a_body(void **state)
+{
+	(void)state;
+	check_with(mask_body, "client_secret=^abc^&to=all&key=^d^");
+	check_with(mask_body, "user: me\npassword: ^two words^\nto: all");
+	check_with(mask_body,
+		   "{\"to\": \"all\", \"apiKey\": \"^abc^\", \"text\": \"sk-^" DUMMY "^\"}");
+	check_with(mask_body,
+		   "Subject: Your token: a guide\n\nSee https://a.test/reset?token=^abc^ today.");
+}
+
 static size_t count_nuls(struct text text)
 {
 	size_t count = 0;
@@ -115,15 +173,16 @@ static size_t count_nuls(struct text text)
 static void any_text_keeps_its_number_of_arguments(void **state)
 {
 	static const char *const pieces[] = {
-		"",	      "",	    " ",	   "=",	    ":",    "\"",  "'",	   "\\",
-		"$",	      "://",	    "@",	   "?",	    "&",    "-c",  "-p",   "-u",
-		"--password", "TOKEN",	    "cookie",	   "mysql", "\n",   "x",   "-",	   ";",
-		"Bearer",     "-----BEGIN", "PRIVATE KEY", "curl",  "\xff", DUMMY, "ghp_",
+		"",	  "",	   " ",	  "=",	  ":",	"\"", "'",	"\\",	      "$",
+		"://",	  "@",	   "?",	  "&",	  "-c", "-p", "-u",	"--password", "TOKEN",
+		"cookie", "mysql", "\n",  "x",	  "-",	";",  "Bearer", "-----BEGIN", "PRIVATE KEY",
+		"curl",	  "\xff",  DUMMY, "ghp_", "/",	"%",  "%5D",	"bot1",	      "hooks",
 	};
+	static masker *const maskers[] = { mask_arguments, mask_url, mask_body };
 	uint64_t seed = 1;
 
 	(void)state;
-	for (int round = 0; round < 100000; round++) {
+	for (int round = 0; round < 200000; round++) {
 		_cleanup_(buffer_free) struct buffer argv = { 0 };
 		_cleanup_(buffer_free) struct buffer out = { 0 };
 		_cleanup_(freep) char *exact = NULL;
@@ -135,7 +194,7 @@ static void any_text_keeps_its_number_of_arguments(void **state)
 			buffer_append(&argv, piece, *piece ? strlen(piece) : 1);
 		}
 		exact = memcpy(xcalloc(argv.size, 1), argv.bytes, argv.size);
-		masked = mask_arguments((struct text){ exact, argv.size }, &out);
+		masked = maskers[round % 3]((struct text){ exact, argv.size }, &out);
 		assert_int_equal(count_nuls(buffer_text(&out)), count_nuls(buffer_text(&argv)));
 		assert_int_equal(masked, !text_equal(buffer_text(&out), buffer_text(&argv)));
 	}
@@ -150,6 +209,10 @@ int main(void)
 		cmocka_unit_test(tokens_and_keys_by_their_shape),
 		cmocka_unit_test(inside_a_shell_script),
 		cmocka_unit_test(ordinary_commands_stay_whole),
+		cmocka_unit_test(a_placeholder_is_no_secret),
+		cmocka_unit_test(the_query_of_a_request),
+		cmocka_unit_test(tokens_in_a_path),
+		cmocka_unit_test(the_summary_of_a_body),
 		cmocka_unit_test(any_text_keeps_its_number_of_arguments),
 	};
 

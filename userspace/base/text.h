@@ -41,3 +41,17 @@ static inline bool text_starts_with(struct text text, const char *prefix)
 {
 	return text.size >= strlen(prefix) && memcmp(text.bytes, prefix, strlen(prefix)) == 0;
 }
+
+/* Takes all up to the first separator off `rest`, or returns false if nothing is left. */
+static inline bool text_next_part(struct text *rest, char separator, struct text *part)
+{
+	const char *end;
+
+	if (!rest->size)
+		return false;
+	end = memchr(rest->bytes, separator, rest->size);
+	*part = (struct text){ rest->bytes, end ? (size_t)(end - rest->bytes) : rest->size };
+	rest->bytes += part->size + (end != NULL);
+	rest->size -= part->size + (end != NULL);
+	return true;
+}

@@ -2,81 +2,15 @@
 #include "cli/pending.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/message.h"
 #include "cli/command.h"
 #include "cli/steer.h"
 #include "client/client.h"
-#include "query/describe.h"
 #include "query/question.h"
-
-enum {
-	MARGIN = 12,
-	NOTICE_TARGET_WIDTH = 60,
-};
-
-/* Every line is beyond the margin, so no text of an agent can pass for another field. */
-static void print_field(const char *name, struct buffer *value)
-{
-	_cleanup_(freep) char *lines = NULL;
-	size_t size;
-	FILE *memory;
-
-	if (!value->size)
-		return;
-	memory = xchecked(open_memstream(&lines, &size));
-	print_wrapped(memory, buffer_text(value), MARGIN, screen_width(stdout));
-	(void)fclose(memory);
-	printf("  %-*s%s", MARGIN - 2, name, size > MARGIN ? lines + MARGIN : "\n");
-	value->size = 0;
-}
-
-static void print_heading(const Question *details, const struct event *event)
-{
-	_cleanup_(freep) char *agent = escape(event->actor.agent);
-
-	printf("%" PRIu64 "  %s (%08" PRIx32 "): %s held, %s left\n", details->seq, agent,
-	       details->run, format_plural(details->calls, "call").text,
-	       format_duration(details->seconds_left * NS_PER_SECOND).text);
-}
-
-static void print_question(const Question *details, const struct event *event)
-{
-	_cleanup_(buffer_free) struct buffer value = { 0 };
-	struct text labels = event->labels;
-
-	print_heading(details, event);
-	buffer_printf(&value, "%s ", event_op_name(event->op));
-	describe_target(&value, event, NULL);
-	print_field("action", &value);
-	if (event->op == REINS__V1__OP__OP_EXEC) {
-		buffer_add(&value, event->path);
-		print_field("program", &value);
-		buffer_add(&value, event->cwd);
-		print_field("folder", &value);
-	}
-	for (size_t i = 0; i < details->n_chain; i++)
-		buffer_printf(&value, "%s%s[%" PRIu32 "]", i ? " > " : "", details->chain[i]->exe,
-			      details->chain[i]->pid);
-	print_field("process", &value);
-	buffer_add(&value, event->rule);
-	print_field("rule", &value);
-	buffer_add(&value, event->because);
-	print_field("because", &value);
-	for (struct text label; argv_next(&labels, &label);)
-		buffer_printf(&value, "%s%.*s", value.size ? ", " : "", (int)label.size,
-			      label.bytes);
-	print_field("labels", &value);
-	if (details->is_with_approver)
-		buffer_printf(&value, "has not answered yet");
-	else if (*details->passed)
-		buffer_printf(&value, "passed: %s", details->passed);
-	print_field("approver", &value);
-}
+#include "query/question_text.h"
 
 static int show(const Question *details, bool json)
 {
@@ -87,7 +21,7 @@ static int show(const Question *details, bool json)
 	if (err < 0)
 		return err;
 	if (!json) {
-		print_question(details, event);
+		print_question(details, event, stdout);
 		return 0;
 	}
 	question_append_json(&line, details, event);
@@ -194,25 +128,15 @@ void announce_question(uint32_t run)
 	static uint64_t announced;
 	const char *sudo = getenv("SUDO_UID") && caller_is_root() ? "sudo " : "";
 	_cleanup_(message_freep) Response *response = NULL;
-	_cleanup_(buffer_free) struct buffer target = { 0 };
 	_cleanup_(freep) struct event *event = NULL;
-	_cleanup_(freep) char *escaped = NULL;
 
 	if (client_call(&REQUEST(PENDING, .id = run), &response) < 0 || !response->n_questions ||
 	    response->questions[0]->seq == announced ||
 	    question_read(state_dir(), response->questions[0]->seq, &event) < 0)
 		return;
 	announced = event->seq;
-	describe_target(&target, event, NULL);
 	escape_serve(stderr);
-	escaped = escape(buffer_text(&target));
-	/* The command may have left the terminal in raw mode. */
-	(void)fprintf(stderr, "\r\nreins: waiting for approval: %s ", event_op_name(event->op));
-	print_cut(stderr, escaped, NOTICE_TARGET_WIDTH, target_cut(event->op));
-	(void)fprintf(stderr,
-		      "\r\nreins: see `%sreins pending`; answer with `%sreins approve %" PRIu64
-		      "` or `reject`\r\n",
-		      sudo, sudo, event->seq);
+	print_question_notice(event, sudo, stderr);
 }
 
 const struct command command_pending = {
@@ -240,8 +164,8 @@ const struct command command_reject = {
 	.name = "reject",
 	.summary = "make a held call fail",
 	.help = "Usage: reins reject ID [--because TEXT]\n\n"
-		"Makes the calls that wait for this question fail with EACCES. `reins pending`\n"
-		"gives the id.\n\n"
+		"Makes the calls that wait for this question fail with EACCES, or a request\n"
+		"with 403. `reins pending` gives the id.\n\n"
 		"  --because TEXT  a reason, for the record and for the agent\n",
 	.run = run_reject,
 };

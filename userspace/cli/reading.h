@@ -62,7 +62,8 @@ enum {
 	"  --op OP,...        read, write (every change), delete, exec, connect, ...\n" \
 	"  --verdict V,...    allow, ask, deny or kill; also what an audit would refuse\n" \
 	"  --path PATTERN     as in a policy, such as ./src or '*.pem'; also matches the\n" \
-	"                     new name in a rename or a link\n" \
+	"                     new name in a rename or a link, and with --op request the\n" \
+	"                     path in a URL\n" \
 	"  --process ID       a pid, or an event's \"process\", with its descendants\n" \
 	"  --label NAME       what a run did while it had this label\n" \
 	"  --tool-call ID     what this tool call of the agent caused\n" \

@@ -16,6 +16,27 @@ struct metric {
 	uint64_t value;
 };
 
+/* Those that went ahead are first, by the first digit of their status. */
+static const char *const outcomes[] = {
+	"none", "1xx", "2xx", "3xx", "4xx", "5xx", "other", "denied"
+};
+static uint64_t requests[ARRAY_SIZE(outcomes)];
+
+enum {
+	OUTCOME_OTHER = ARRAY_SIZE(outcomes) - 2,
+	OUTCOME_DENIED,
+};
+
+void metrics_count_request(const struct event *event)
+{
+	unsigned class = event->status / 100U;
+
+	if (verdict_refuses(event->verdict))
+		requests[OUTCOME_DENIED]++;
+	else if (!event_is_held(event))
+		requests[class < OUTCOME_OTHER ? class : OUTCOME_OTHER]++;
+}
+
 static void write_heading(struct buffer *out, const struct metric *metric)
 {
 	buffer_printf(out, "# HELP reins_%s %s\n# TYPE reins_%s %s\n", metric->name, metric->help,
@@ -74,6 +95,18 @@ static void write_denials(struct buffer *out, struct metric metric, bool audited
 	}
 }
 
+static void write_requests(struct buffer *out)
+{
+	struct metric metric = { .name = "requests_total",
+				 .help = "HTTP requests at the gateways." };
+
+	write_heading(out, &metric);
+	for (size_t i = 0; i < ARRAY_SIZE(outcomes); i++) {
+		metric.value = requests[i];
+		write_labelled(out, &metric, "outcome", outcomes[i]);
+	}
+}
+
 /* Returns false past the last. */
 static bool exporter_metric(const ExporterStatus *exporter, size_t index, struct metric *out)
 {
@@ -123,5 +156,6 @@ void metrics_write(struct buffer *out)
 		      (struct metric){ .name = "audited_denials_total",
 				       .help = "Actions that only an audited layer refused." },
 		      true);
+	write_requests(out);
 	write_exporters(out, status->exporters, status->n_exporters);
 }

@@ -2,5 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "journal/event.h"
 
 void metrics_write(struct buffer *out);
+void metrics_count_request(const struct event *event);

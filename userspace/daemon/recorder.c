@@ -8,6 +8,7 @@
 #include "daemon/denials.h"
 #include "daemon/labels.h"
 #include "daemon/loop.h"
+#include "daemon/metrics.h"
 #include "daemon/pressure.h"
 #include "daemon/questions.h"
 #include "daemon/tool_calls.h"
@@ -71,6 +72,8 @@ static void append(struct run *run, struct event *event)
 		run_info_count(run->info, event);
 		run->unsaved = true;
 	}
+	if (event->op == REINS__V1__OP__OP_REQUEST)
+		metrics_count_request(event);
 	if (event_is_denial(event))
 		denials_count(event, run && run->state->unprivileged);
 }

@@ -213,7 +213,7 @@ static const char *direction_of(const struct event *event)
 {
 	if (event->protocol == REINS__V1__PROTOCOL__PROTOCOL_UNIX)
 		return PAIR("direction", 4, "Local");
-	if (event->op == REINS__V1__OP__OP_CONNECT)
+	if (event->op == REINS__V1__OP__OP_CONNECT || event->op == REINS__V1__OP__OP_REQUEST)
 		return PAIR("direction", 2, "Outbound");
 	if (event->op == REINS__V1__OP__OP_CLOSE)
 		return PAIR("direction", 0, "Unknown");
@@ -238,6 +238,61 @@ static void put_network_activity(struct record *record)
 	json_put(record->out, KEY("is_src_dst_assignment_known") "false," OPEN("traffic"));
 	map(record, KEY("bytes_out"), FIELD_sent);
 	map(record, KEY("bytes_in"), FIELD_received);
+	close_object(record);
+}
+
+/* By their activity ids. The schema allows no other `http_method`. */
+static const struct {
+	const char *method, *caption;
+} http_methods[] = {
+	[1] = { "CONNECT", "Connect" },
+	{ "DELETE", "Delete" },
+	{ "GET", "Get" },
+	{ "HEAD", "Head" },
+	{ "OPTIONS", "Options" },
+	{ "POST", "Post" },
+	{ "PUT", "Put" },
+	{ "TRACE", "Trace" },
+	{ "PATCH", "Patch" },
+};
+
+static unsigned http_method_id(struct text method)
+{
+	for (unsigned id = 1; id < ARRAY_SIZE(http_methods); id++)
+		if (text_equal(method, text_of(http_methods[id].method)))
+			return id;
+	return 0;
+}
+
+static void put_url(struct record *record)
+{
+	struct text url = record->event->url, path = event_url_path(record->event);
+
+	json_put(record->out, OPEN("url"));
+	map(record, KEY("hostname"), FIELD_host);
+	map(record, KEY("port"), FIELD_port);
+	put_text(record, KEY("path"), path);
+	if (path.size < url.size)
+		put_text(record, KEY("query_string"),
+			 (struct text){ url.bytes + path.size + 1, url.size - path.size - 1 });
+	close_object(record);
+	record->mapped |= field_bit(FIELD_url);
+}
+
+static void put_http_activity(struct record *record)
+{
+	put_network_activity(record);
+	/* Even an empty one, since the class needs it or a response. */
+	json_put(record->out, OPEN("http_request"));
+	if (http_method_id(record->event->method))
+		map(record, KEY("http_method"), FIELD_method);
+	if (has(record, FIELD_url))
+		put_url(record);
+	close_object(record);
+	if (!has(record, FIELD_status))
+		return;
+	json_put(record->out, OPEN("http_response"));
+	map(record, KEY("code"), FIELD_status);
 	close_object(record);
 }
 
@@ -296,6 +351,7 @@ static const struct class base_event = { 0, "Base Event", "Uncategorized" },
 			  process_activity = { 1007, "Process Activity", "System Activity" },
 			  detection_finding = { 2004, "Detection Finding", "Findings" },
 			  network_activity = { 4001, "Network Activity", "Network Activity" },
+			  http_activity = { 4002, "HTTP Activity", "Network Activity" },
 			  dns_activity = { 4003, "DNS Activity", "Network Activity" },
 			  application_lifecycle = { 6002, "Application Lifecycle",
 						    "Application Activity" },
@@ -307,6 +363,17 @@ struct activity {
 	const char *name;
 	void (*put)(struct record *record); /* what the class has of its own, if anything */
 };
+
+static struct activity activity_of_request(struct text method)
+{
+	unsigned id = http_method_id(method);
+
+	if (id)
+		return (struct activity){ &http_activity, id, http_methods[id].caption,
+					  put_http_activity };
+	return (struct activity){ &http_activity, method.size ? 99 : 0,
+				  method.size ? "Other" : "Unknown", put_http_activity };
+}
 
 static struct activity activity_of(const struct event *event)
 {
@@ -347,6 +414,8 @@ static struct activity activity_of(const struct event *event)
 					       put_application },
 	};
 
+	if (event->op == REINS__V1__OP__OP_REQUEST)
+		return activity_of_request(event->method);
 	if (event->op == REINS__V1__OP__OP_DNS && event->addrs.size)
 		return (struct activity){ &dns_activity, 2, "Response", put_dns_activity };
 	if ((size_t)event->op < ARRAY_SIZE(activities) && activities[event->op].class)

@@ -123,6 +123,12 @@ static inline bool event_is_denial(const struct event *event)
 	       !event_is_held(event) && event->op != REINS__V1__OP__OP_ANSWER;
 }
 
+/* Did a request get no response, or an error? */
+static inline bool request_failed(const struct event *event)
+{
+	return !event->status || event->status >= 400;
+}
+
 /* One allocation with all the texts, for free(). Adds its size to *bytes. */
 struct event *event_copy(const struct event *event, size_t *bytes);
 

@@ -124,6 +124,20 @@ void describe_request(struct buffer *out, const struct event *event)
 	buffer_add(out, event->url);
 }
 
+bool is_gateways_refusal(const struct event *event)
+{
+	return event->op == REINS__V1__OP__OP_REQUEST &&
+	       text_equal(event->rule, text_of(GATEWAY_RULE));
+}
+
+bool body_next_line(struct text *body, struct text *line)
+{
+	if (!text_next_part(body, '\n', line))
+		return false;
+	line->size -= line->size && line->bytes[line->size - 1] == '\r';
+	return true;
+}
+
 static void describe_exchange(struct buffer *out, const struct event *event)
 {
 	describe_request(out, event);
@@ -369,6 +383,10 @@ void print_event_line(const struct event *event, const struct line_style *style,
 	size_t taken = print_origin(event, style, out) + display_width(outcome), room = SIZE_MAX;
 
 	describe_target(&raw, event, style->run);
+	if (is_gateways_refusal(event)) {
+		buffer_add(&raw, text_of(": "));
+		buffer_add(&raw, event->because);
+	}
 	target = escape(buffer_text(&raw));
 	/* The mark stands where no text of an agent can, so it cannot be forged or pushed away. */
 	taken += (size_t)fprintf(out, " %c %-*s", event_mark(event), *target ? 9 : 0,

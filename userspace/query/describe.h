@@ -36,6 +36,11 @@ const char *describe_verdict(const struct event *event);
 /* All of it, with the verdict first: "denied: read /etc/shadow". */
 void describe_event(struct buffer *out, const struct event *event);
 
+/* Its rule says little then: the cause is in `because`. */
+bool is_gateways_refusal(const struct event *event);
+/* Takes the first line off a request's `body`, or returns false if none is left. */
+bool body_next_line(struct text *body, struct text *line);
+
 struct line_style {
 	const RunInfo *run; /* if NULL, each line names its run */
 	size_t width;	    /* to cut to; 0 cuts nothing */

@@ -261,6 +261,14 @@ static bool has_label(const struct dictionary *wanted, const struct event *event
 	return dictionary_find(wanted, event->label);
 }
 
+/* Only with --op request, since whoever asks about /api or '*.json' otherwise means files. */
+static bool has_request_path(const struct filter *filter, const struct event *event)
+{
+	return set_has(filter->ops, REINS__V1__OP__OP_REQUEST) &&
+	       text_starts_with(event->url, "/") &&
+	       path_test_covers(filter->paths, event_url_path(event));
+}
+
 bool filter_accepts(struct filter *filter, const struct event *event)
 {
 	if (filter->run && event->actor.run != filter->run->id)
@@ -274,7 +282,7 @@ bool filter_accepts(struct filter *filter, const struct event *event)
 	    (filter->tool_calls.count && !dictionary_find(&filter->tool_calls, event->tool_call)))
 		return false;
 	return !filter->paths || path_test_covers(filter->paths, event->path) ||
-	       path_test_covers(filter->paths, event->to);
+	       path_test_covers(filter->paths, event->to) || has_request_path(filter, event);
 }
 
 bool filter_hides(const struct filter *filter, const struct event *event)

@@ -143,6 +143,44 @@ static void add_traffic(struct reader *reader, const struct event *event)
 	}
 }
 
+static void count_pair(struct reader *reader, struct tally *tally, struct pair pair, bool failed)
+{
+	struct item *item;
+
+	reader->key.size = 0;
+	buffer_add(&reader->key, pair.first);
+	buffer_append(&reader->key, "", 1);
+	buffer_add(&reader->key, pair.second);
+	item = count_item(tally, buffer_text(&reader->key));
+	if (item) {
+		item->requests.first_size = pair.first.size;
+		item->requests.failed += failed;
+	}
+}
+
+struct pair pair_of(const struct tally *tally, size_t index)
+{
+	struct text key = tally_key(tally, index);
+	size_t size = tally->items[index].requests.first_size;
+
+	return (struct pair){ { key.bytes, size }, { key.bytes + size + 1, key.size - size - 1 } };
+}
+
+static void add_request(struct reader *reader, const struct event *event)
+{
+	_cleanup_(buffer_free) struct buffer server = { 0 };
+	struct overview *overview = &reader->overview;
+	bool failed = request_failed(event);
+	struct text names = event->credential;
+
+	describe_server(&server, event);
+	count_pair(reader, &overview->requests,
+		   (struct pair){ buffer_text(&server), event->method }, failed);
+	for (struct text name; text_next_part(&names, ',', &name);)
+		count_pair(reader, &overview->credentials,
+			   (struct pair){ name, buffer_text(&server) }, failed);
+}
+
 static void add_action(struct reader *reader, const struct event *event)
 {
 	struct overview *overview = &reader->overview;
@@ -156,6 +194,9 @@ static void add_action(struct reader *reader, const struct event *event)
 		break;
 	case REINS__V1__OP__OP_CLOSE:
 		add_traffic(reader, event);
+		break;
+	case REINS__V1__OP__OP_REQUEST:
+		add_request(reader, event);
 		break;
 	default:
 		add_changes(overview, event);
@@ -293,6 +334,8 @@ void overview_free(struct overview *overview)
 	tally_free(&overview->files);
 	tally_free(&overview->hosts);
 	tally_free(&overview->sockets);
+	tally_free(&overview->requests);
+	tally_free(&overview->credentials);
 	tally_free(&overview->denials);
 	for (size_t i = 0; i < overview->reason_keys.count; i++) {
 		free(overview->reasons[i].rule);

@@ -23,6 +23,10 @@ struct item {
 			uint64_t sent, received;
 		} host;
 		struct {
+			size_t first_size; /* see pair_of() */
+			uint64_t failed;   /* with no response, or a status of 400 or more */
+		} requests;
+		struct {
 			Op op;
 			size_t reason; /* an index */
 		} denial;
@@ -47,11 +51,13 @@ struct release {
 };
 
 struct overview {
-	struct tally commands; /* by describe_target() */
-	struct tally files;    /* by path */
-	struct tally hosts;    /* by describe_target() */
-	struct tally sockets;  /* Unix ones, likewise */
-	struct tally denials;  /* see denial_target() */
+	struct tally commands;	  /* by describe_target() */
+	struct tally files;	  /* by path */
+	struct tally hosts;	  /* by describe_target() */
+	struct tally sockets;	  /* Unix ones, likewise */
+	struct tally requests;	  /* by the pair of server and method */
+	struct tally credentials; /* by the pair of name and server */
+	struct tally denials;	  /* see denial_target() */
 	struct dictionary reason_keys;
 	struct reason *reasons;
 
@@ -92,4 +98,10 @@ static inline struct text tally_key(const struct tally *tally, size_t index)
 	return dictionary_text(&tally->keys, (uint32_t)index + 1);
 }
 
+struct pair {
+	struct text first, second;
+};
+
+/* The key of an item of `requests` or `credentials`. */
+struct pair pair_of(const struct tally *tally, size_t index);
 struct text denial_target(const struct overview *overview, size_t index);
