@@ -43,11 +43,12 @@ all:
 	@scripts/need build
 	@$(MAKE) $(IN_PARALLEL) binaries
 
-binaries: $(BUILD)/reins $(BUILD)/reinsd
+binaries: $(BUILD)/reins $(BUILD)/reinsd $(if $(wildcard userspace/gateway/relay.c),$(BUILD)/reins-gateway)
 
 $(BUILD)/reins: $(call objects,$(CLI_SOURCES)) $(BUILD)/libreins.a
 $(BUILD)/reinsd: $(call objects,$(DAEMON_SOURCES)) $(BUILD)/libreins.a
-$(BUILD)/reins $(BUILD)/reinsd:
+$(BUILD)/reins-gateway: $(call objects,userspace/gateway/main.c) $(BUILD)/libgateway.a $(BUILD)/libreins.a
+$(BUILD)/reins $(BUILD)/reinsd $(BUILD)/reins-gateway:
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 $(BUILD)/libreins.a: $(call objects,$(LIBRARY_SOURCES) $(PROTO_SOURCES))

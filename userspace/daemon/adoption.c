@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "daemon/daemon.h"
+#include "daemon/gateways.h"
 #include "daemon/labels.h"
 #include "daemon/lifecycle.h"
 #include "daemon/questions.h"
@@ -175,6 +176,7 @@ int adopt_runs(void)
 	if (err < 0)
 		return err;
 	questions_open();
+	gateways_open();
 	runs_tidy();
 	return 0;
 }

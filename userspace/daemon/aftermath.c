@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "daemon/daemon.h"
+#include "daemon/tickets.h"
 #include "kernel/sockets.h"
 
 enum {
@@ -28,18 +29,23 @@ static bool started_at(u32 pid, u64 start)
 	return field && strtoull(field, NULL, 10) == start / (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
 }
 
+void actor_kill(const struct record_actor *actor, const char *cgroup)
+{
+	_cleanup_(closep) int process = cgroup ? held_process_open(cgroup, (pid_t)actor->pid)
+					       : pidfd_open((pid_t)actor->pid, 0);
+
+	if (process >= 0 && started_at(actor->pid, actor->start))
+		pidfd_send_signal(process, SIGKILL, NULL, 0);
+}
+
 void packet_refusal_finish(const struct ring_record *record)
 {
 	const struct record_actor *actor = &record->head->actor;
 	struct socket_id socket;
 
 	memcpy(&socket, record->fields[FIELD_SOCKET].bytes, sizeof(socket));
-	if (record->head->verdict == VERDICT_KILL) {
-		_cleanup_(closep) int process = pidfd_open((pid_t)actor->pid, 0);
-
-		if (process >= 0 && started_at(actor->pid, actor->start))
-			pidfd_send_signal(process, SIGKILL, NULL, 0);
-	}
+	if (record->head->verdict == VERDICT_KILL)
+		actor_kill(actor, NULL);
 	if (socket.is_tcp && socket_abort(&socket, (pid_t)actor->pid) < 0)
 		say("a refused connection delivers nothing, but stays open: %s", failure());
 }

@@ -8,3 +8,5 @@
 void packet_refusal_finish(const struct ring_record *record);
 /* Moves the processes that were drawn into a run, or taken out of one, back to their cgroups. */
 void captives_return(void);
+/* Unless it has ended, or is outside that cgroup of a run. `cgroup` may be NULL. */
+void actor_kill(const struct record_actor *actor, const char *cgroup);

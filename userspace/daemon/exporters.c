@@ -114,7 +114,7 @@ static pid_t spawn(struct exporter *exporter)
 		return fail_errno("the daemon cannot map memory");
 	exporter->health = page;
 	*exporter->health->problem = 0;
-	child = worker_spawn(work, exporter);
+	child = worker_spawn(&(struct job){ .work = work, .data = exporter });
 	(void)madvise(page, size, MADV_DONTFORK);
 	return child;
 }

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "daemon/daemon.h"
+#include "daemon/gateways.h"
 #include "daemon/labels.h"
 #include "daemon/loop.h"
 #include "daemon/processes.h"
@@ -35,6 +36,7 @@ static void forget(struct run *run)
 		watchers += runs.list[i]->watch == run->watch;
 	if (watchers == 1)
 		inotify_rm_watch(notices, run->watch);
+	gateway_forget(run);
 	stash_remove(&run_stash, run->info->id);
 	run_remove(run);
 	timer_start(tidy_timer, RETRY_MS);
@@ -55,6 +57,7 @@ static int run_end(struct run *run)
 		err = cgroup_remove(run->state->cgroup);
 	if (err < 0)
 		return err;
+	gateway_stop(run);
 	questions_end_run(run, false);
 	err = note_end(run);
 	if (err < 0)
@@ -78,6 +81,7 @@ int run_detach(struct run *run)
 	}
 	if (err < 0)
 		return err;
+	gateway_stop(run);
 	run_slot_release(&reinsd.kernel, run->slot, run->cgroup_id);
 	/* There is no way back now. A journal that fails says so, and is tried again. */
 	(void)recorder_flush();
@@ -285,6 +289,8 @@ int run_begin(LiveState *given, struct build *build, int process, struct run **o
 	questions_follow_policy(*out, policy);
 	/* After a failure the run is still governed, and ends as any other does. */
 	err = announce(*out);
+	if (!err)
+		err = gateway_follow(*out);
 	return err < 0 || (*out)->info->attached ? err : enter(*out, process);
 }
 
@@ -319,6 +325,7 @@ int run_swap_policy(struct run *run, struct build *build)
 	__atomic_store_n(&run_slot_of(run)->policy, policy_slot_word(policy), __ATOMIC_SEQ_CST);
 	name_sources(run->info, build->message);
 	note_policy(run);
+	(void)gateway_follow(run); /* it says why not, and its hosts are unreachable meanwhile */
 	timer_start(tidy_timer, RETRY_MS);
 	/* The policy is in force even if the journal fails; that is said, and tried again. */
 	(void)recorder_sync();

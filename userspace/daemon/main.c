@@ -16,6 +16,7 @@
 #include "daemon/control.h"
 #include "daemon/daemon.h"
 #include "daemon/exporters.h"
+#include "daemon/gateways.h"
 #include "daemon/lookout.h"
 #include "daemon/loop.h"
 #include "daemon/questions.h"
@@ -206,8 +207,10 @@ static void on_child(void)
 {
 	int status;
 
-	for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;)
+	for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
 		exporters_note_end(child, status);
+		gateways_note_end(child, status);
+	}
 }
 
 /* The next daemon need not wait for the exporters. */
@@ -216,6 +219,7 @@ static void leave(void)
 	control_close();
 	scrapes_listen(&(struct listen_address){ 0 });
 	questions_close();
+	gateways_close();
 	recorder_close();
 	close(lock);
 	exporters_close();

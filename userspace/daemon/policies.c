@@ -1,6 +1,9 @@
 #include "daemon/policies.h"
 
+#include <fcntl.h>
+
 #include "base/error.h"
+#include "base/file.h"
 #include "daemon/daemon.h"
 #include "daemon/labels.h"
 #include "kernel/slots.h"
@@ -9,6 +12,8 @@ static const struct stash stash = { RUNTIME_DIR "/policies",
 				    &reins__internal__live_policy__descriptor };
 
 const struct stash recipe_stash = { RUNTIME_DIR "/recipes", &reins__internal__recipe__descriptor };
+
+static const struct stash tables_stash = { .folder = RUNTIME_DIR "/tables" };
 
 static struct policy **policies;
 static size_t policy_count;
@@ -33,6 +38,24 @@ struct policy *policy_find(uint32_t id)
 	return NULL;
 }
 
+struct policy *policy_hold(uint32_t id)
+{
+	struct policy *policy = policy_find(id);
+
+	if (!policy || policy->retired)
+		return NULL;
+	policy->users++;
+	return policy;
+}
+
+int policy_open_tables(const struct policy *policy)
+{
+	_cleanup_(freep) char *path = stash_path(&tables_stash, policy->live->id);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 ? fail_errno("cannot open %s", path) : fd;
+}
+
 uint32_t policy_new_id(void)
 {
 	uint32_t id;
@@ -45,8 +68,10 @@ uint32_t policy_new_id(void)
 
 void policy_abandon(uint32_t id)
 {
-	if (!policy_find(id))
-		stash_remove(&recipe_stash, id);
+	if (policy_find(id))
+		return;
+	stash_remove(&recipe_stash, id);
+	stash_remove(&tables_stash, id);
 }
 
 Recipe *policy_recipe(uint32_t id)
@@ -89,12 +114,25 @@ static int find_free_slot(u32 *out)
 		    MAX_TABLES);
 }
 
+static int prepare_for_gateways(uint32_t id, const struct tables *tables)
+{
+	_cleanup_(freep) char *path = stash_path(&tables_stash, id);
+	const struct text bytes = { (const char *)tables->words, tables->count * sizeof(u32) };
+	int err = programs_start_diverting(reinsd.kernel.shared->build);
+
+	if (!err)
+		err = directory_ensure(tables_stash.folder, 0700);
+	return err < 0 ? err : file_replace(path, bytes, 0600);
+}
+
 static int install(LivePolicy *live, struct tables *tables)
 {
 	int err = find_free_slot(&live->slot);
 
 	if (!err)
 		err = labels_number(live, tables);
+	if (!err && live->has_gateway)
+		err = prepare_for_gateways(live->id, tables);
 	if (err < 0)
 		return err;
 	live->version = STASH_VERSION;
@@ -189,6 +227,7 @@ void policies_forget_retired(void)
 		}
 		stash_remove(&stash, policy->live->id);
 		stash_remove(&recipe_stash, policy->live->id);
+		stash_remove(&tables_stash, policy->live->id);
 		message_free(policy->live);
 		free((void *)policy->rules);
 		free(policy);

@@ -43,6 +43,10 @@ int policy_acquire(struct build *build, struct policy **out);
 /* Takes NULL too. The sweep removes what nobody uses. */
 void policy_release(struct policy *policy);
 struct policy *policy_find(uint32_t id);
+/* With one more user, or NULL if it is no longer in the kernel. */
+struct policy *policy_hold(uint32_t id);
+/* A copy of its tables, which is kept if it has a gateway. */
+int policy_open_tables(const struct policy *policy);
 /* What a run_slot holds for it. */
 u64 policy_slot_word(const struct policy *policy);
 

@@ -259,7 +259,8 @@ void questions_annotate(struct run *run, const struct ring_record *record, struc
 			add_remark(run, event);
 		return;
 	}
-	for (size_t i = 0; i < run->question_count; i++)
+	/* Two equal requests are two mails, so each has its own question. */
+	for (size_t i = 0; i < run->question_count && record->head->op != OP_REQUEST; i++)
 		if (run->questions[i]->digest == likeness(record->head, &hold, event))
 			event->ask = run->questions[i]->seq;
 }
@@ -274,7 +275,11 @@ void questions_take(struct run *run, const struct ring_record *record, const str
 	*oldest = *oldest ?: event->seq;
 	has_news = true;
 	questions_hurry();
-	waiter_add(run, &hold.key, (pid_t)record->head->actor.pid, event->ask ?: event->seq);
+	if (record->head->op == OP_REQUEST)
+		waiter_add_request(run, hold.key.task, event->seq);
+	else
+		waiter_add(run, &hold.key, (pid_t)record->head->actor.pid,
+			   event->ask ?: event->seq);
 	if (event->ask)
 		return;
 	if (!is_open)

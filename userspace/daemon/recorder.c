@@ -9,6 +9,7 @@
 #include "daemon/labels.h"
 #include "daemon/loop.h"
 #include "daemon/metrics.h"
+#include "daemon/notes.h"
 #include "daemon/pressure.h"
 #include "daemon/questions.h"
 #include "daemon/tool_calls.h"
@@ -78,7 +79,7 @@ static void append(struct run *run, struct event *event)
 		denials_count(event, run && run->state->unprivileged);
 }
 
-static void record(const struct ring_record *raw)
+static void record(const struct ring_record *raw, u16 status)
 {
 	struct event event;
 	struct run *run;
@@ -89,6 +90,7 @@ static void record(const struct ring_record *raw)
 		packet_refusal_finish(raw);
 	run = run_find(event.actor.run);
 	event.seq = journal_next_seq(journal);
+	event.status = status;
 	if (run) {
 		questions_annotate(run, raw, &event);
 		tool_calls_see(run->tool_calls, &event);
@@ -126,10 +128,23 @@ static int write_block(void)
 	if (err < 0) {
 		pressure_release();
 	} else if (ring.data) {
+		notes_commit();
 		ring_commit(&ring);
 		pressure_adjust(ring_produced(&ring) - ring.read);
 	}
 	return err;
+}
+
+void recorder_add_request(const struct ring_record *request, u16 status)
+{
+	record(request, status);
+	if (journal_block_is_full(journal) && !totals.problem)
+		(void)write_block(); /* it says why not */
+}
+
+void recorder_count_malformed(void)
+{
+	unreported_malformed++;
 }
 
 static void on_checkpoint_time(void)
@@ -143,6 +158,24 @@ static void on_checkpoint_time(void)
 	plan_checkpoint();
 }
 
+/* Returns whether there was a record. The gateways' notes that are older come first. */
+static bool read_record(void)
+{
+	const u64 start = ring.read;
+	struct ring_record raw;
+	int found = ring_next(&ring, &raw);
+
+	if (found < 0) {
+		unreported_malformed++;
+	} else if (found && notes_are_due(raw.head->time)) {
+		ring.read = start;
+		notes_take_until(raw.head->time);
+	} else if (found) {
+		record(&raw, 0);
+	}
+	return found;
+}
+
 /* Reads up to `end`, or to a record that the kernel is still writing. */
 static int read_ring(u64 end)
 {
@@ -151,19 +184,30 @@ static int read_ring(u64 end)
 	if (has_programs() && reinsd.kernel.shared->has_captives)
 		captives_return();
 	epoch.boot_time = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME);
-	while (!err && ring.read < end) {
-		struct ring_record raw;
-		int found = ring_next(&ring, &raw);
-
-		if (!found)
-			break;
-		if (found > 0)
-			record(&raw);
-		else
-			unreported_malformed++;
+	while (!err && ring.read < end && read_record())
 		if (journal_block_is_full(journal) || ring.read - *ring.committed > MAX_UNCOMMITTED)
 			err = write_block();
+	return err;
+}
+
+/*
+ * Reads the ring and the notes up to now. Notes are gathered after the ring's end is taken, so that
+ * no record passes an older note; and those from later than that wait for their records.
+ */
+static int read_all_sources(int waits)
+{
+	const u64 now = clock_ns(CLOCK_BOOTTIME), end = ring.data ? ring_produced(&ring) : 0;
+	int err;
+
+	notes_gather();
+	err = read_ring(end);
+	/* The task that writes a record can be preempted in the middle of it. */
+	for (; !err && ring.read < end && waits; waits--) {
+		usleep(UNFINISHED_WAIT_US);
+		err = read_ring(end);
 	}
+	if (!err)
+		notes_take_until(now);
 	return err;
 }
 
@@ -176,7 +220,7 @@ void recorder_pump(void)
 {
 	if (!ring.data || totals.problem)
 		return;
-	(void)read_ring(ring_produced(&ring));
+	(void)read_all_sources(0);
 	wake_after(ring.read - *ring.committed + BATCH);
 	timer_start(tick_timer, TICK_MS);
 }
@@ -206,15 +250,7 @@ static void note_losses(void)
 
 int recorder_catch_up(void)
 {
-	u64 end = ring.data ? ring_produced(&ring) : 0;
-	int err = read_ring(end);
-
-	/* The task that writes a record can be preempted in the middle of it. */
-	for (int waits = 0; !err && ring.read < end && waits < UNFINISHED_WAITS; waits++) {
-		usleep(UNFINISHED_WAIT_US);
-		err = read_ring(end);
-	}
-	return err;
+	return read_all_sources(UNFINISHED_WAITS);
 }
 
 int recorder_flush(void)

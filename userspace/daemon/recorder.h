@@ -3,6 +3,7 @@
 
 #include "daemon/runs.h"
 #include "journal/writer.h"
+#include "kernel/ring.h"
 
 /* Opens the journal; that works on a host that cannot enforce, too. */
 int recorder_open(void);
@@ -22,6 +23,9 @@ int recorder_flush(void);
 int recorder_sync(void);
 /* Adds an event of the daemon's own to a run, or to the host's if that is NULL. */
 void recorder_note(RunInfo *info, struct event event);
+/* Adds a gateway's record. */
+void recorder_add_request(const struct ring_record *request, u16 status);
+void recorder_count_malformed(void);
 
 struct totals {
 	uint64_t events;

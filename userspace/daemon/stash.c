@@ -9,7 +9,7 @@ enum {
 	MAX_STASHED_SIZE = 256 << 20,
 };
 
-static char *stash_path(const struct stash *stash, uint32_t id)
+char *stash_path(const struct stash *stash, uint32_t id)
 {
 	return xasprintf("%s/%08" PRIx32, stash->folder, id);
 }

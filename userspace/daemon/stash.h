@@ -13,6 +13,7 @@ struct stash {
 	const ProtobufCMessageDescriptor *type; /* its field 1 is STASH_VERSION */
 };
 
+char *stash_path(const struct stash *stash, uint32_t id);
 int stash_put(const struct stash *stash, uint32_t id, const void *message);
 /* NULL, with a cause, if there is none or it cannot be read. */
 void *stash_get(const struct stash *stash, uint32_t id);

@@ -142,3 +142,11 @@ int standing_approval_add(const struct run *run, u64 scope, u64 question)
 			"the call is approved once, but the kernel keeps no more answers");
 	return 0;
 }
+
+u64 standing_approval_find(const struct run *run, u64 scope)
+{
+	const struct ticket_key key = { .digest = scope, .run = run->info->id };
+	struct ticket ticket;
+
+	return ticket_find(&key, 0, &ticket) ? ticket.question : 0;
+}

@@ -20,3 +20,5 @@ void tickets_clear_run(const struct run *run);
 
 size_t standing_approvals_count(const struct run *run);
 int standing_approval_add(const struct run *run, u64 scope, u64 question);
+/* The seq of its question, or 0. */
+u64 standing_approval_find(const struct run *run, u64 scope);

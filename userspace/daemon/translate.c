@@ -78,6 +78,26 @@ static void add_remark(const struct record *head, struct event *event)
 	event->because = buffer_text(&text);
 }
 
+static void translate_request(const struct ring_record *record, struct event *event)
+{
+	static struct buffer text;
+	const struct text *fields = record->fields;
+
+	event->method = fields[FIELD_METHOD];
+	event->url = fields[FIELD_URL];
+	event->credential = fields[FIELD_CREDENTIAL];
+	event->body = fields[FIELD_BODY];
+	if (!fields[FIELD_REMARK].size)
+		return;
+	if (record->head->rule == NO_RULE)
+		event->rule = text_of(GATEWAY_RULE);
+	text.size = 0;
+	if (event->because.size)
+		buffer_printf(&text, "%.*s ", (int)event->because.size, event->because.bytes);
+	buffer_add(&text, fields[FIELD_REMARK]);
+	event->because = buffer_text(&text);
+}
+
 static u64 number_in(struct text field)
 {
 	u64 number = 0;
@@ -161,6 +181,8 @@ bool translate(const struct ring_record *record, const struct epoch *epoch, stru
 	}
 	if (head->remark)
 		add_remark(head, event);
+	if (head->op == OP_REQUEST)
+		translate_request(record, event);
 	if (fields[FIELD_LABELS].size)
 		event->labels = labels_spell(number_in(fields[FIELD_LABELS]));
 	event->ask = number_in(fields[FIELD_QUESTION]);

@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "base/clock.h"
+#include "daemon/gateways.h"
 #include "daemon/rescue.h"
 #include "daemon/tickets.h"
 #include "kernel/task.h"
@@ -30,6 +31,7 @@ enum stage {
 struct waiter {
 	struct ticket_key key;
 	pid_t pid;
+	u64 note; /* of a request, which has neither of those */
 	u64 question;
 	enum stage stage;
 	enum verdict verdict;
@@ -64,8 +66,10 @@ static void remove_over(struct run *run)
 			run->waiters[kept++] = *waiter;
 			continue;
 		}
-		lifeline_untie(&waiter->lifeline);
 		free(waiter->remark);
+		if (waiter->note)
+			continue;
+		lifeline_untie(&waiter->lifeline);
 		give_back_hold(run);
 	}
 	run->waiter_count = kept;
@@ -110,6 +114,21 @@ void waiter_add(struct run *run, const struct ticket_key *key, pid_t pid, u64 qu
 	array_push(run->waiters, run->waiter_count, waiter);
 }
 
+void waiter_add_request(struct run *run, u64 note, u64 question)
+{
+	if (note)
+		array_push(run->waiters, run->waiter_count,
+			   (struct waiter){ .note = note, .question = question, .due = NEVER });
+}
+
+void waiters_withdraw_request(struct run *run, u64 note)
+{
+	for (size_t i = 0; i < run->waiter_count; i++)
+		if (run->waiters[i].note && (!note || run->waiters[i].note == note))
+			run->waiters[i].stage = OVER;
+	remove_over(run);
+}
+
 uint32_t waiters_count(const struct run *run, u64 question)
 {
 	uint32_t count = 0;
@@ -122,7 +141,7 @@ uint32_t waiters_count(const struct run *run, u64 question)
 static bool has_waiter(const struct run *run, pid_t pid, enum stage latest)
 {
 	for (size_t i = 0; i < run->waiter_count; i++)
-		if (run->waiters[i].pid == pid && run->waiters[i].stage <= latest)
+		if (pid && run->waiters[i].pid == pid && run->waiters[i].stage <= latest)
 			return true;
 	return false;
 }
@@ -236,6 +255,15 @@ static void tend(const struct run *run, struct waiter *waiter, bool may_allow)
 	}
 }
 
+static void tend_request(const struct run *run, struct waiter *waiter, bool may_allow)
+{
+	if (waiter->stage != ANSWERED)
+		return;
+	gateway_reply(run, waiter->note, waiter->question,
+		      may_allow ? waiter->verdict : VERDICT_DENY, waiter->remark);
+	waiter->stage = OVER;
+}
+
 uint64_t waiters_tend(struct run *run, unsigned how)
 {
 	uint64_t next = NEVER;
@@ -251,7 +279,7 @@ uint64_t waiters_tend(struct run *run, unsigned how)
 		}
 		if (waiter->stage == ANSWERED || has_passed(waiter->due) ||
 		    (how & TEND_ALL && waiter->stage == WAITING))
-			tend(run, waiter, !(how & TEND_UNRECORDED));
+			(waiter->note ? tend_request : tend)(run, waiter, !(how & TEND_UNRECORDED));
 		if (waiter->stage != OVER && waiter->due < next)
 			next = waiter->due;
 	}

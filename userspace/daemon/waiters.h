@@ -1,4 +1,4 @@
-/* The calls that the kernel holds, from their records until their tickets are gone. */
+/* The calls that the kernel holds, until their tickets are gone, and the requests of gateways. */
 #pragma once
 
 #include "daemon/runs.h"
@@ -7,6 +7,9 @@
 
 /* For each FIELD_HOLD, whatever became of its ticket. The task's older call waits no more. */
 void waiter_add(struct run *run, const struct ticket_key *key, pid_t pid, u64 question);
+/* For a request that a gateway holds, by its note's id. With 0, all of them are withdrawn. */
+void waiter_add_request(struct run *run, u64 note, u64 question);
+void waiters_withdraw_request(struct run *run, u64 note);
 /* How many have no answer yet. */
 uint32_t waiters_count(const struct run *run, u64 question);
 /* May a hold be why the process is stopped? */

@@ -67,9 +67,9 @@ static pid_t spawn(struct job job, bool dies_with_daemon)
 	_exit(0);
 }
 
-pid_t worker_spawn(void (*work)(void *data), void *data)
+pid_t worker_spawn(const struct job *job)
 {
-	return spawn((struct job){ .work = work, .data = data }, true);
+	return spawn(*job, true);
 }
 
 /* No child inherits the ring's mappings. */
