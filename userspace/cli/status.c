@@ -54,6 +54,15 @@ static void set_exporters(json_t *object, const Status *status)
 	json_object_set_new(object, "exporters", list);
 }
 
+static void set_gateway_problems(json_t *object, const Status *status)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < status->n_gateway_problems; i++)
+		json_array_append_new(list, text_to_json(text_of(status->gateway_problems[i])));
+	json_object_set_new(object, "gateway_problems", list);
+}
+
 static void print_json(const Status *status)
 {
 	json_t *object = json_pack("{sb}", "healthy", !*status->problem);
@@ -72,6 +81,8 @@ static void print_json(const Status *status)
 	set_text(object, "host_id", status->host_id);
 	set_text(object, "settings_problem", status->settings_problem);
 	set_text(object, "metrics_problem", status->metrics_problem);
+	if (status->n_gateway_problems)
+		set_gateway_problems(object, status);
 	if (status->n_exporters)
 		set_exporters(object, status);
 	print_json_line(object, stdout);
@@ -155,6 +166,8 @@ static void print_text(const Status *status)
 	print_problem("", status->problem);
 	print_problem("the settings stay as they were", status->settings_problem);
 	print_problem("no metrics", status->metrics_problem);
+	for (size_t i = 0; i < status->n_gateway_problems; i++)
+		print_problem("", status->gateway_problems[i]);
 	if (status->n_exporters)
 		print_exporters(status);
 	for (size_t i = 0; i < status->n_exporters; i++) {

@@ -5,6 +5,7 @@
 #include "daemon/access.h"
 #include "daemon/daemon.h"
 #include "daemon/exporters.h"
+#include "daemon/gateways.h"
 #include "daemon/recorder.h"
 #include "daemon/scrapes.h"
 #include "journal/identity.h"
@@ -35,6 +36,12 @@ Status *status_for(uid_t uid)
 	status.evicted_names = has_programs() ? reinsd.kernel.shared->evicted_names : 0;
 	status.state_dir = (char *)reinsd.state_dir;
 	copy = message_copy(&status);
+	for (size_t i = 0; i < runs.count; i++)
+		if (may_see(uid, runs.list[i]->info) && gateway_problem(runs.list[i]))
+			array_push(copy->gateway_problems, copy->n_gateway_problems,
+				   xasprintf("the gateway of the run %08x is down: %s",
+					     runs.list[i]->info->id,
+					     gateway_problem(runs.list[i])));
 	if (uid == 0)
 		exporters_report(copy);
 	return copy;
