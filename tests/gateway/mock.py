@@ -85,7 +85,7 @@ class Api(BaseHTTPRequestHandler):
                  **{name.lower(): value for name, value in self.headers.items()})
         routes = {"/echo": self.echo, "/stream": self.stream, "/socket": self.websocket,
                   "/oauth/token": self.give_token, "/oauth/me": self.check_token,
-                  "/v1.0/me/sendMail": self.send_mail}
+                  "/silent": self.rfile.read, "/v1.0/me/sendMail": self.send_mail}
         routes.get(urlsplit(self.path).path, self.plain)()
 
     do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = serve

@@ -9,6 +9,7 @@
 #
 #   /echo                 the request, as the body
 #   /status/NNN           that status
+#   /silent               no response
 #   /stream               an event for each line written to $MOCK/stream, until "end" or "die"
 #   /socket               a WebSocket, which greets together with its 101, and then echoes
 #   /oauth/token          new tokens for a refresh token; the first is real-refresh-0

@@ -13,7 +13,14 @@ is_refused() {
 
 # Sets GATEWAY.
 gateway_runs() {
-	GATEWAY=$(pgrep -f "^reins-gateway $RUN ") && [[ $GATEWAY != "${1:-}" ]]
+	GATEWAY=$(pgrep -f "^reins-gateway $RUN ")
+}
+
+crash_gateway() {
+	gateway_runs
+	kill -KILL "$GATEWAY"
+	eventually is_gone "$GATEWAY"
+	eventually gateway_runs
 }
 
 # Unlike finish_agent, it expects no particular denials.
@@ -174,9 +181,7 @@ test_a_limit_outlasts_the_gateway_a_reload_and_the_daemon() {
 	start_caller
 	answers '200 ok' send POST /1 '{}'
 	is_refused other send POST /uncounted '{}'
-	gateway_runs
-	kill -KILL "$GATEWAY"
-	eventually gateway_runs "$GATEWAY"
+	crash_gateway
 	answers '200 ok' send POST /2 '{}'
 	reins reload "$RUN"
 	answers '200 ok' send POST /3 '{}'
@@ -197,10 +202,8 @@ test_a_request_that_has_left_is_recorded_or_counted_after_a_crash() {
 	start_caller
 	tell send GET /silent?1
 	eventually grep -q silent?1 "$MOCK/received"
-	gateway_runs
-	kill -KILL "$GATEWAY"
+	crash_gateway
 	hears broken
-	eventually gateway_runs "$GATEWAY"
 
 	tell send GET /silent?2
 	eventually grep -q silent?2 "$MOCK/received"
