@@ -273,15 +273,22 @@ static void on_pause_end(void)
 		on_notes();
 }
 
+static void watch_pipes(void)
+{
+	pipes = epoll_create1(EPOLL_CLOEXEC);
+	if (pipes < 0)
+		return;
+	pause_timer = timer_new(on_pause_end);
+	pipes_watch = watch_once(pipes, on_notes);
+	watch_resume(pipes_watch);
+}
+
 static int watch_pipe(struct notes_reader *reader)
 {
 	struct epoll_event wish = { .events = EPOLLIN, .data.ptr = reader };
 
-	if (pipes < 0 && (pipes = epoll_create1(EPOLL_CLOEXEC)) >= 0) {
-		pause_timer = timer_new(on_pause_end);
-		pipes_watch = watch_once(pipes, on_notes);
-		watch_resume(pipes_watch);
-	}
+	if (pipes < 0)
+		watch_pipes();
 	(void)fcntl(reader->pipe, F_SETPIPE_SZ, PIPE_SIZE); /* a smaller one is only slower */
 	if (fcntl(reader->pipe, F_SETFL, O_NONBLOCK) < 0 ||
 	    epoll_ctl(pipes, EPOLL_CTL_ADD, reader->pipe, &wish) < 0)
