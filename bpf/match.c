@@ -192,6 +192,11 @@ static __always_inline bool rule_fits(tables_ref tables, struct matcher *matcher
 
 	if (rule->ports | rule->words && !details_fit(tables, matcher, rule))
 		return false;
+#ifndef __bpf__
+	if (matcher->right == RIGHT_REQUEST &&
+	    !matcher->request_fits(matcher->request, rule, index))
+		return false;
+#endif
 	if (!rule_is_conditional(rule))
 		return true;
 	/* The commonest case needs no call. */

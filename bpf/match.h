@@ -74,6 +74,11 @@ struct matcher {
 
 	struct decision decision;
 	struct situation situation;
+#ifndef __bpf__
+	/* With RIGHT_REQUEST: do the rule's method, url and params match? */
+	bool (*request_fits)(void *request, const struct table_rule *rule, u32 index);
+	void *request;
+#endif
 
 	/* Private. */
 	u32 cursors[2 * MAX_COVERS];
@@ -149,6 +154,12 @@ int position_of_address(tables_ref tables, struct position *position, const stru
 int words_begin(tables_ref tables, struct matcher *matcher);
 /* Reads a chunk of an argument, and returns the state for its next chunk or the next argument. */
 int words_feed(tables_ref tables, struct matcher *matcher, u32 state, const struct chunk *text);
+
+#ifndef __bpf__
+/* For text of any length, which may hold NULs. */
+u32 state_after_text(tables_ref tables, u32 state, const char *bytes, size_t size);
+bool state_is_final(tables_ref tables, u32 state);
+#endif
 
 /* Judges one right on one name, and keeps the result in matcher->decision if it is stricter. */
 int judge(tables_ref tables, struct matcher *matcher, const struct position *target, u32 right);

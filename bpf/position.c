@@ -28,6 +28,22 @@ static inline u32 state_after(tables_ref tables, u32 state, u8 byte)
 	return cell_value(cells[cell_label(cells[byte]) == byte ? byte : LABEL_OTHERWISE]);
 }
 
+#ifndef __bpf__
+
+u32 state_after_text(tables_ref tables, u32 state, const char *bytes, size_t size)
+{
+	for (size_t i = 0; state && i < size; i++)
+		state = state_after(tables, state, (u8)bytes[i]);
+	return state;
+}
+
+bool state_is_final(tables_ref tables, u32 state)
+{
+	return state_info(tables, state, LABEL_FINAL);
+}
+
+#endif
+
 struct scan {
 	u32 state;
 	u32 length;

@@ -64,7 +64,7 @@ struct tables_header {
 	u32 asked;	   /* bit per right that some enforced rule asks about */
 	u32 has_labels;	   /* some rule sets a label, or turns on one */
 	u32 has_limits;	   /* on connecting */
-	u32 padding;
+	u32 request_start; /* reads a part of a request; see policy/request_rule.h */
 };
 
 /* The window of a limit. */

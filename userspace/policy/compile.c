@@ -3,8 +3,9 @@
 
 #include "base/error.h"
 #include "policy/host_table.h"
+#include "policy/request_rule.h"
 #include "policy/resolver.h"
-#include "policy/rule.h"
+#include "policy/taken.h"
 
 enum {
 	RULE_WORDS = sizeof(struct table_rule) / sizeof(u32),
@@ -26,7 +27,7 @@ struct compiled_rule {
 struct compiler {
 	struct compiled_rule *rules;
 	u32 rule_count;
-	struct trie paths, words, addresses, abstracts, tools;
+	struct trie paths, words, addresses, abstracts, tools, requests;
 	struct conditions conditions;
 	u32 tool_owners[MAX_TOOLS]; /* the first rule with each, plus one */
 	struct host_table hosts;
@@ -45,6 +46,7 @@ static void compiler_free(struct compiler *compiler)
 	trie_free(&compiler->addresses);
 	trie_free(&compiler->abstracts);
 	trie_free(&compiler->tools);
+	trie_free(&compiler->requests);
 	host_table_free(&compiler->hosts);
 	numbers_free(&compiler->anywhere);
 	pool_free(&compiler->arguments);
@@ -166,12 +168,12 @@ static int add_patterns(struct compiler *compiler, u32 index, char *const *patte
 static int add_every_target(struct compiler *compiler, u32 index)
 {
 	const Rule *rule = compiler->rules[index].source;
-	u32 candidate = candidate_make(index, true, rule->rights & NETWORK_RIGHTS);
+	u32 candidate = candidate_make(index, true, rule->rights & HOST_RIGHTS);
 	int err = 0;
 
 	if (rule->rights & ANY_FILE_RIGHT)
 		err = add_path(compiler, index, rule->type == TYPE_FILE ? "/**" : "/", true);
-	if (err < 0 || !(rule->rights & NETWORK_RIGHTS))
+	if (err < 0 || !(rule->rights & HOST_RIGHTS))
 		return err;
 	numbers_push(&compiler->anywhere, candidate);
 	return add_word(&compiler->addresses, "*", candidate);
@@ -267,8 +269,9 @@ static int add_details(struct compiler *compiler, u32 index)
 		numbers_push(&entries, (u32)number);
 	}
 	row->words = automata_add_list(&compiler->automata, &entries);
-	row->firm = !rule->n_exceptions && !row->ports && !row->words;
-	return 0;
+	row->firm = !rule->n_exceptions && !row->ports && !row->words &&
+		    !rule_looks_into_requests(rule);
+	return request_rule_compile(rule, index, &compiler->requests);
 }
 
 static int add_rule(struct compiler *compiler, const Rule *rule, bool audit, u32 next_layer)
@@ -288,8 +291,10 @@ static int add_rule(struct compiler *compiler, const Rule *rule, bool audit, u32
 	/* What cannot be judged might also have set a label. */
 	if (!audit && !rule_permits(rule)) {
 		compiler->header.denied |= rights;
-		compiler->header.denies_network |= rule_is_for_hosts(rule);
-		compiler->header.asked |= rule->verdict == VERDICT_ASK ? rights : 0;
+		compiler->header.denies_network |=
+			rule_is_for_hosts(rule) && rights & ~(1U << RIGHT_REQUEST);
+		compiler->header.asked |=
+			rule->verdict == VERDICT_ASK ? rights & ~GATEWAY_RIGHTS : 0;
 	}
 	err = add_targets(compiler, index);
 	if (!err)
@@ -467,6 +472,7 @@ static int lay_out(struct compiler *compiler, const Resolver *resolver, struct t
 	header->address_start = offsets.at[header->address_start];
 	header->abstract_start = offsets.at[header->abstract_start];
 	header->tool_start = offsets.at[header->tool_start];
+	header->request_start = offsets.at[header->request_start];
 	header->has_labels = compiler->conditions.labels.count != 0;
 	header->rules = RULES_OFFSET;
 	header->rule_count = compiler->rule_count;
@@ -489,6 +495,8 @@ int tables_compile(Layer *const *layers, size_t count, const Resolver *resolver,
 		err = validate_layer(layers[i], i ? layers[i - 1] : NULL);
 		rule_count += layers[i]->n_rules;
 	}
+	if (!err)
+		err = taken_validate(layers, count, &total);
 	if (!err)
 		err = conditions_list(layers, count, &compiler.conditions);
 	if (err < 0)
@@ -513,6 +521,8 @@ int tables_compile(Layer *const *layers, size_t count, const Resolver *resolver,
 				    &compiler.header.abstract_start);
 	if (!err && compiler.tools.pattern_count)
 		err = add_automaton(&compiler, &compiler.tools, &compiler.header.tool_start);
+	if (!err && compiler.requests.pattern_count)
+		err = add_automaton(&compiler, &compiler.requests, &compiler.header.request_start);
 	if (err < 0)
 		return err;
 	compiler.header.anywhere = automata_add_list(&compiler.automata, &compiler.anywhere);

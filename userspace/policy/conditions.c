@@ -167,7 +167,7 @@ static u32 key_of(const Rule *rule)
 		core.name = "";
 	core.source = core.because = "";
 	core.listed = (ProtobufCBinaryData){ 0 };
-	core.listed_count = 0;
+	core.listed_count = core.column = 0;
 	message_append(&bytes, &core);
 	return (u32)(digest_text(0, buffer_text(&bytes)) >> 32) ?: 1;
 }

@@ -1,7 +1,7 @@
 /* Credentials, as policies declare them. They are numbered through the layers, in order. */
 #pragma once
 
-#include "policy/policy.h"
+#include "policy/rule.h"
 
 typedef Reins__Internal__Credential Credential;
 
@@ -15,6 +15,8 @@ enum {
 	MIN_SECRET_SIZE = 8, /* a shorter one would be found in responses by chance */
 	MAX_SECRET_SIZE = 16384,
 	DEFAULT_REFRESH_SECONDS = 600,
+	MAX_REFRESH_SECONDS = 7 * 24 * 3600,
+	MAX_CA_SIZE = 1 << 20,
 };
 
 /* How a credential is bound to a destination. */
@@ -24,6 +26,14 @@ enum binding {
 	BOUND_BY_ADDRESS,
 };
 
-/* `name` is as in struct http_request. */
+/* `name` is as in struct http_request. `address` is NULL if it is not known. */
 enum binding credential_binding(const Credential *credential, const char *name,
 				const struct address *address, u16 port);
+
+/* Of `env`, and of the variable in `from`. No cause quotes it, as it may be a pasted secret. */
+int variable_validate(const char *name);
+int ca_validate(struct text content);
+/* Checks what the reader ensures of one credential. The cause does not name it. */
+int credential_validate(const Credential *credential, struct pattern_total *total);
+/* Fails, with both places, if the two have the same `env`. */
+int credentials_differ(const Credential *earlier, const Credential *later);

@@ -211,6 +211,15 @@ node_t *document_item(const struct document *document, node_t *node, size_t inde
 	return node_at(document, node->data.sequence.items.start[index]);
 }
 
+struct entry document_pair(const struct document *document, node_t *mapping, size_t index)
+{
+	const yaml_node_pair_t *pair = mapping->data.mapping.pairs.start + index;
+
+	if (pair >= mapping->data.mapping.pairs.top)
+		return (struct entry){ 0 };
+	return (struct entry){ node_at(document, pair->key), node_at(document, pair->value) };
+}
+
 int document_text(const struct document *document, node_t *node, const char **out)
 {
 	if (node->type != YAML_SCALAR_NODE)

@@ -48,6 +48,8 @@ int document_blame(const struct document *document, node_t *node, int error);
 /* Fills one zeroed entry per word of `keys`, following merge keys. */
 int document_mapping(struct document *document, node_t *node, const struct vocabulary *keys,
 		     struct entry *entries);
+/* For a mapping whose keys are free. Past its last pair, the entry is zeroed. */
+struct entry document_pair(const struct document *document, node_t *mapping, size_t index);
 /* A single value counts as a list of one. */
 size_t document_count(node_t *node);
 node_t *document_item(const struct document *document, node_t *node, size_t index);

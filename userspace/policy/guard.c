@@ -5,7 +5,7 @@
 #include "policy/pattern.h"
 #include "policy/resolve.h"
 #include "policy/resolver.h"
-#include "policy/rule.h"
+#include "policy/taken.h"
 
 #define GUARD_SOURCE "guard"
 
@@ -16,6 +16,7 @@ enum subject {
 	SUBJECT_PROGRAMS,
 	SUBJECT_SETTINGS_SECRETS,
 	SUBJECT_EXPORT_SECRETS,
+	SUBJECT_CREDENTIALS,
 	SUBJECT_EXPORT_FILES,
 	SUBJECT_EXPORT_SOCKETS,
 	SUBJECT_SETTINGS,
@@ -27,11 +28,7 @@ enum subject {
 	SUBJECT_COUNT,
 };
 
-static const struct {
-	const char *name, *because;
-	u32 rights;
-	Reins__Internal__Rule__FileType type;
-} subjects[SUBJECT_COUNT] = {
+static const struct guard_subject subjects[SUBJECT_COUNT] = {
 	[SUBJECT_RECORD] = { "reins:state",
 			     "This is reins' own record and state. Ask the user to run `reins log` "
 			     "if you need to know what happened.",
@@ -51,6 +48,10 @@ static const struct {
 	[SUBJECT_EXPORT_SECRETS] = { "reins:export-secret",
 				     "With this, reins proves who it is to a receiver of its record. Ask the user for a credential of your own.",
 				     1 << RIGHT_READ | 1 << RIGHT_WRITE, TYPE_ANY },
+	[SUBJECT_CREDENTIALS] = { "reins:credential",
+				  "This holds a credential, which the gateway adds to requests. Send the "
+				  "placeholder from your environment in its place.",
+				  1 << RIGHT_READ | 1 << RIGHT_WRITE, TYPE_ANY },
 	[SUBJECT_EXPORT_FILES] = { "reins:export",
 				   "reins exports its record to this, or trusts a receiver by it. Write somewhere else.",
 				   1 << RIGHT_WRITE, TYPE_ANY },
@@ -242,6 +243,9 @@ static void add_policy_files(struct guard *guard, const Layer *layer)
 	}
 	for (size_t i = 0; i < layer->n_links; i++)
 		add_resolved(guard, SUBJECT_POLICIES, layer->links[i]);
+	for (size_t i = 0; i < layer->n_credentials; i++)
+		if (*layer->credentials[i]->from_file)
+			add_path(guard, SUBJECT_CREDENTIALS, layer->credentials[i]->from_file);
 }
 
 /* A refusal with conditions counts, since they may come to hold. An `ask` lets lookups pass. */
@@ -264,24 +268,31 @@ static int compare_strings(const void *one, const void *other)
 	return strcmp(*(char *const *)one, *(char *const *)other);
 }
 
-static Rule *make_rule(enum subject subject, struct strings *targets)
+Rule *guard_add_rule(Layer *guard, const struct guard_subject *subject)
 {
 	Rule *rule = xcalloc(1, sizeof(*rule));
 
 	reins__internal__rule__init(rule);
-	rule->name = xstrdup(subjects[subject].name);
-	rule->because = xstrdup(subjects[subject].because);
+	rule->name = xstrdup(subject->name);
+	rule->because = xstrdup(subject->because);
 	rule->source = xstrdup(GUARD_SOURCE);
 	rule->verdict = VERDICT_DENY;
-	rule->rights = subjects[subject].rights;
-	rule->type = subjects[subject].type;
+	rule->rights = subject->rights;
+	rule->type = subject->type;
+	array_push(guard->rules, guard->n_rules, rule);
+	return rule;
+}
+
+static void add_rule(Layer *layer, enum subject subject, struct strings *targets)
+{
+	Rule *rule = guard_add_rule(layer, &subjects[subject]);
+
 	rule->sockets = (rule->rights & NETWORK_RIGHTS) != 0;
 	rule->quiet = subject == SUBJECT_LOOKUPS;
 	qsort((void *)targets->list, targets->count, sizeof(char *), compare_strings);
 	for (size_t i = 0; i < targets->count; i++)
 		if (!i || strcmp(targets->list[i - 1], targets->list[i]) != 0)
 			array_push(rule->targets, rule->n_targets, xstrdup(targets->list[i]));
-	return rule;
 }
 
 static Layer *make_layer(struct guard *guard)
@@ -294,8 +305,7 @@ static Layer *make_layer(struct guard *guard)
 	/* A rule with no target would cover everything. */
 	for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
 		if (guard->targets[subject].count)
-			array_push(layer->rules, layer->n_rules,
-				   make_rule(subject, &guard->targets[subject]));
+			add_rule(layer, subject, &guard->targets[subject]);
 	return layer;
 }
 
@@ -303,7 +313,10 @@ int guard_layer_make(const struct guarded *guarded, Layer *const *layers, size_t
 		     const Resolver *resolver, Layer **out)
 {
 	_cleanup_(guard_free) struct guard guard = { 0 };
+	int err = taken_validate(layers, count, &(struct pattern_total){ 0 });
 
+	if (err < 0)
+		return err;
 	guard.unneeded[SUBJECT_RESOLVER] = !layers_have_names(layers, count);
 	/* With no DNS to fall back on, lookups would fail: right only under an allow-list. */
 	guard.unneeded[SUBJECT_LOOKUPS] = !(resolver && resolver_uses(resolver, "dns")) &&
@@ -324,5 +337,6 @@ int guard_layer_make(const struct guarded *guarded, Layer *const *layers, size_t
 		return fail(guard.err, "cannot guard the files of reins and of the policy: %s",
 			    failure());
 	*out = make_layer(&guard);
+	taken_add_rules(layers, count, resolver, *out);
 	return 0;
 }

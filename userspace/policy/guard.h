@@ -11,6 +11,15 @@ struct guarded {
 	ExportPaths *exports;
 };
 
+/* What one of its rules is about. */
+struct guard_subject {
+	const char *name, *because;
+	u32 rights;
+	Reins__Internal__Rule__FileType type;
+};
+
+/* Appends a denial, whose targets the caller must add. */
+Rule *guard_add_rule(Layer *guard, const struct guard_subject *subject);
 /* `layers` are all the others of the run. `resolver` may be NULL. */
 int guard_layer_make(const struct guarded *guarded, Layer *const *layers, size_t count,
 		     const Resolver *resolver, Layer **out);

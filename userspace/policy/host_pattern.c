@@ -77,3 +77,12 @@ bool host_name_parse(const char *text, struct host_name *out)
 {
 	return *text != '*' && !read_name(text, out);
 }
+
+bool host_name_matches(const char *pattern, const char *name)
+{
+	size_t length = strlen(name), least = strlen(pattern);
+
+	if (*pattern != '*')
+		return strcmp(pattern, name) == 0;
+	return length >= least && strcmp(pattern + 1, name + length - least + 1) == 0;
+}

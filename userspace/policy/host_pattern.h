@@ -22,5 +22,7 @@ struct host_pattern {
 /* Is it meant as a name, rather than an address or a block? It may still be malformed. */
 bool host_is_name(const char *text);
 int host_pattern_parse(const char *text, struct host_pattern *out);
+/* Both are as in struct host_name. */
+bool host_name_matches(const char *pattern, const char *name);
 /* The name of one host: no wildcard and no address. Sets no cause. */
 bool host_name_parse(const char *text, struct host_name *out);

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/string_list.h"
 #include "policy/approver.h"
+#include "policy/credential_reader.h"
 #include "policy/lint.h"
 #include "policy/packs.h"
 #include "policy/pattern.h"
@@ -21,6 +22,7 @@ enum top_key {
 	TOP_RULES,
 	TOP_ASK_TIMEOUT,
 	TOP_APPROVER,
+	TOP_CREDENTIALS,
 	TOP_COUNT,
 };
 
@@ -49,7 +51,7 @@ struct loader {
 	struct conditions conditions;
 	struct excesses excesses;
 	size_t includes, lists;
-	struct strings approver_files;
+	struct strings named_files;		/* by commands and by `ca` */
 	struct source stack[MAX_INCLUDE_DEPTH]; /* each includes the next */
 	size_t depth;
 };
@@ -66,7 +68,7 @@ static void loader_free(struct loader *loader)
 {
 	while (loader->depth)
 		source_free(&loader->stack[--loader->depth]);
-	strings_free(&loader->approver_files);
+	strings_free(&loader->named_files);
 	excesses_free(&loader->excesses);
 	layer_free(loader->layer);
 }
@@ -169,12 +171,16 @@ static int read_mode(struct loader *loader, const struct source *source, node_t 
 	return 0;
 }
 
+static struct command_reader reader_of(struct loader *loader, struct source *source)
+{
+	return (struct command_reader){ &source->document, source->identity, loader->context->home,
+					loader->warnings, &loader->named_files };
+}
+
 static int read_asking(struct loader *loader, struct source *source, const struct entry *entries)
 {
 	node_t *timeout = entries[TOP_ASK_TIMEOUT].value, *approver = entries[TOP_APPROVER].value;
-	struct approver_reader reader = { &source->document, source->identity,
-					  loader->context->home, loader->warnings,
-					  &loader->approver_files };
+	struct command_reader reader = reader_of(loader, source);
 	int err = 0;
 
 	for (enum top_key key = TOP_ASK_TIMEOUT; key <= TOP_APPROVER; key++)
@@ -193,14 +199,14 @@ static int read_asking(struct loader *loader, struct source *source, const struc
 }
 
 /* They come last, since a file that the layer has already is not included again. */
-static void note_approver_files(struct loader *loader)
+static void note_named_files(struct loader *loader)
 {
 	Layer *layer = loader->layer;
 
-	for (size_t i = 0; i < loader->approver_files.count; i++) {
+	for (size_t i = 0; i < loader->named_files.count; i++) {
 		char *path;
 
-		if (path_resolve("/", loader->approver_files.list[i], note_link, layer, &path) == 0)
+		if (path_resolve("/", loader->named_files.list[i], note_link, layer, &path) == 0)
 			array_push(layer->files, layer->n_files, path);
 	}
 }
@@ -208,6 +214,7 @@ static void note_approver_files(struct loader *loader)
 static int read_top(struct loader *loader, struct source *source, struct text content)
 {
 	struct document *document = &source->document;
+	struct command_reader reader = reader_of(loader, source);
 	struct entry entries[TOP_COUNT] = { 0 };
 	node_t *rules;
 	int err = document_parse(document, source->shown, content);
@@ -223,6 +230,9 @@ static int read_top(struct loader *loader, struct source *source, struct text co
 		err = read_mode(loader, source, entries[TOP_MODE].value);
 	if (!err)
 		err = read_asking(loader, source, entries);
+	if (!err && entries[TOP_CREDENTIALS].key)
+		err = credentials_read(&reader, entries[TOP_CREDENTIALS].value, &loader->total,
+				       loader->layer);
 	rules = entries[TOP_RULES].value;
 	if (err < 0 || !rules || document_is_null(rules))
 		return err;
@@ -359,7 +369,7 @@ int layer_load(const char *policy, const struct policy_context *context, Layer *
 		err = excesses_check(&loader.excesses);
 	if (err < 0)
 		return err;
-	note_approver_files(&loader);
+	note_named_files(&loader);
 	put_labels_first(loader.layer);
 	if (warnings)
 		lint_for_launch(loader.layer, warnings);

@@ -139,6 +139,20 @@ int block_parse(const char *text, struct block *out)
 	return 0;
 }
 
+bool block_holds(const struct block *block, const struct address *address)
+{
+	/* As in the tables, where ::/0 holds no IPv4 address. */
+	if (address_is_ipv4(&block->address) != address_is_ipv4(address))
+		return false;
+	for (unsigned bit = 0; bit < block->prefix; bit += 8) {
+		unsigned kept = block->prefix - bit < 8 ? block->prefix - bit : 8;
+
+		if ((block->address.bytes[bit / 8] ^ address->bytes[bit / 8]) >> (8 - kept))
+			return false;
+	}
+	return true;
+}
+
 void block_pattern(const struct block *block, char *pattern)
 {
 	unsigned bits = block->prefix - (address_is_ipv4(&block->address) ? IPV4_PREFIX : 0);

@@ -35,6 +35,7 @@ struct address_text address_format(const struct address *address);
 char *endpoint_split(const char *text, int *port);
 /* A single address is a block too. */
 int block_parse(const char *text, struct block *out);
+bool block_holds(const struct block *block, const struct address *address);
 /* Writes the word pattern that matches what address_spell() writes for the block's addresses. */
 void block_pattern(const struct block *block, char *pattern);
 
@@ -49,4 +50,12 @@ static inline u16 port_range_low(u32 range)
 static inline u16 port_range_high(u32 range)
 {
 	return (u16)range;
+}
+
+static inline bool ports_hold(const u32 *ranges, size_t count, u16 port)
+{
+	for (size_t i = 0; i < count; i++)
+		if (port_range_low(ranges[i]) <= port && port <= port_range_high(ranges[i]))
+			return true;
+	return false;
 }

@@ -1,7 +1,9 @@
 #include "policy/rule.h"
 
 #include "base/error.h"
+#include "policy/credential.h"
 #include "policy/pattern.h"
+#include "policy/request_rule.h"
 
 int pattern_total_add(struct pattern_total *total, char *const *patterns, size_t count)
 {
@@ -54,16 +56,32 @@ const char *rule_next_listed(const Rule *rule, const char *entry)
 	return next < rule->listed.len && !first[rule->listed.len - 1] ? first + next : NULL;
 }
 
+static bool has_name(char *const *hosts, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (host_is_name(hosts[i]))
+			return true;
+	return false;
+}
+
 static bool rule_has_names(const Rule *rule)
 {
-	for (size_t i = 0; i < rule->n_targets; i++)
-		if (host_is_name(rule->targets[i]))
-			return true;
-	for (size_t i = 0; i < rule->n_exceptions; i++)
-		if (host_is_name(rule->exceptions[i]))
-			return true;
+	if (has_name(rule->targets, rule->n_targets) ||
+	    has_name(rule->exceptions, rule->n_exceptions))
+		return true;
 	for (const char *entry = NULL; (entry = rule_next_listed(rule, entry));)
 		if (host_is_name(entry))
+			return true;
+	return false;
+}
+
+static bool layer_has_names(const Layer *layer)
+{
+	for (size_t i = 0; i < layer->n_rules; i++)
+		if (rule_is_for_hosts(layer->rules[i]) && rule_has_names(layer->rules[i]))
+			return true;
+	for (size_t i = 0; i < layer->n_credentials; i++)
+		if (has_name(layer->credentials[i]->hosts, layer->credentials[i]->n_hosts))
 			return true;
 	return false;
 }
@@ -71,17 +89,15 @@ static bool rule_has_names(const Rule *rule)
 bool layers_have_names(Layer *const *layers, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		for (size_t j = 0; j < layers[i]->n_rules; j++)
-			if (rule_is_for_hosts(layers[i]->rules[j]) &&
-			    rule_has_names(layers[i]->rules[j]))
-				return true;
+		if (layer_has_names(layers[i]))
+			return true;
 	return false;
 }
 
 static bool keys_fit_rights(const Rule *rule)
 {
 	if (!rule->rights ||
-	    !rights_within(rule->rights, PATH_RIGHTS | PROGRAM_RIGHTS | NETWORK_RIGHTS))
+	    !rights_within(rule->rights, PATH_RIGHTS | PROGRAM_RIGHTS | HOST_RIGHTS))
 		return false;
 	if ((rule->n_targets || rule->n_exceptions) && !rights_share_targets(rule->rights))
 		return false;
@@ -95,17 +111,19 @@ static bool keys_fit_rights(const Rule *rule)
 	if (rule->n_lists ? rule->rights != 1 << RIGHT_CONNECT || rule->n_targets
 			  : rule->listed.len)
 		return false;
-	return !rule->n_ports || rights_within(rule->rights, NETWORK_RIGHTS);
+	if (rule_looks_into_requests(rule) && rule->rights != 1 << RIGHT_REQUEST)
+		return false;
+	return !rule->n_ports || rights_within(rule->rights, HOST_RIGHTS);
 }
 
-static int validate_ports(const Rule *rule, struct pattern_total *total)
+int ports_validate(const u32 *ports, size_t count, struct pattern_total *total)
 {
-	if (rule->n_ports > MAX_RULE_PORTS)
+	if (count > MAX_RULE_PORTS)
 		return fail(-E2BIG, "a rule takes at most %d ports and ranges", MAX_RULE_PORTS);
-	for (size_t i = 0; i < rule->n_ports; i++)
-		if (port_range_low(rule->ports[i]) > port_range_high(rule->ports[i]))
+	for (size_t i = 0; i < count; i++)
+		if (port_range_low(ports[i]) > port_range_high(ports[i]))
 			return fail(-EINVAL, "a range of ports runs backwards");
-	total->count += rule->n_ports;
+	total->count += count;
 	if (total->count > MAX_PATTERNS)
 		return fail(-E2BIG, "the policy has more than %d ports and patterns", MAX_PATTERNS);
 	return 0;
@@ -165,7 +183,9 @@ int rule_validate(const Rule *rule, struct pattern_total *total)
 	if (!err)
 		err = rule_validate_conditions(rule);
 	if (!err)
-		err = validate_ports(rule, total);
+		err = ports_validate(rule->ports, rule->n_ports, total);
+	if (!err)
+		err = request_rule_validate(rule, total);
 	if (!err)
 		err = validate_listed(rule, total);
 	return err < 0 ? err : validate_arguments(rule, total);

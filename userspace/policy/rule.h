@@ -17,6 +17,9 @@ enum {
 	PATH_RIGHTS = 1 << RIGHT_READ | 1 << RIGHT_WRITE | 1 << RIGHT_DELETE,
 	PROGRAM_RIGHTS = 1 << RIGHT_EXEC,
 	NETWORK_RIGHTS = 1 << RIGHT_CONNECT | 1 << RIGHT_LISTEN,
+	/* The kernel refuses no request, and the gateway sees no Unix socket. */
+	GATEWAY_RIGHTS = 1 << RIGHT_REQUEST | 1 << RIGHT_BYPASS,
+	HOST_RIGHTS = NETWORK_RIGHTS | GATEWAY_RIGHTS,
 };
 
 enum {
@@ -39,11 +42,13 @@ int listed_total_add(struct pattern_total *total, size_t count, size_t bytes);
 /* Checks all but the syntax of the patterns. The cause does not name the rule. */
 int rule_validate(const Rule *rule, struct pattern_total *total);
 
+int ports_validate(const u32 *ports, size_t count, struct pattern_total *total);
+
 /* Reads one of the rule's hosts, and refuses a name where the rule cannot have one. */
 int rule_parse_host(const Rule *rule, const char *text, struct host_pattern *out);
 /* The entry of its lists that follows `entry`, or the first for NULL. NULL after the last. */
 const char *rule_next_listed(const Rule *rule, const char *entry);
-/* Does any rule name a host by name? The layers need not be valid. */
+/* Does any rule or credential name a host by name? The layers need not be valid. */
 bool layers_have_names(Layer *const *layers, size_t count);
 
 /* Its patterns then match only what cannot be forged. A rule with a label matches as denials do. */
@@ -61,7 +66,12 @@ static inline bool rule_has_targets(const Rule *rule)
 /* Are its targets and exceptions names, addresses and blocks? */
 static inline bool rule_is_for_hosts(const Rule *rule)
 {
-	return rule->rights & NETWORK_RIGHTS && !rule->sockets;
+	return rule->rights & HOST_RIGHTS && !rule->sockets;
+}
+
+static inline bool rule_is_for_requests(const Rule *rule)
+{
+	return rule->rights >> RIGHT_REQUEST & 1;
 }
 
 static inline bool is_abstract_socket(const Rule *rule, const char *pattern)
@@ -77,7 +87,7 @@ static inline bool rights_within(u32 rights, u32 allowed)
 static inline bool rights_share_targets(u32 rights)
 {
 	return rights_within(rights, PATH_RIGHTS) || rights_within(rights, PROGRAM_RIGHTS) ||
-	       rights_within(rights, NETWORK_RIGHTS);
+	       rights_within(rights, HOST_RIGHTS);
 }
 
 /* Is this pattern a program's file name, rather than a path? */

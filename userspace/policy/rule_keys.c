@@ -4,10 +4,10 @@
 
 const char *const key_words[] = { "allow", "deny", "kill", "ask", "after", "include", "name",
 				  "because", "path", "program", "args", "host", "port", "list",
-				  "socket", "except", "type", "label", "carry", "when", "unless",
-				  "by", "under", "limit",
+				  "socket", "method", "url", "params", "except", "type", "label",
+				  "carry", "when", "unless", "by", "under", "limit",
 				  /* For later versions. */
-				  "url", "method", "aws", "params", "statement", "table" };
+				  "aws", "statement", "table" };
 static const struct vocabulary keys = { "key", key_words, ARRAY_SIZE(key_words), KEY_COUNT };
 
 static node_t *later_of(node_t *one, node_t *other)

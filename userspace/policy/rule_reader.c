@@ -5,13 +5,14 @@
 
 #include "policy/list_file.h"
 #include "policy/pattern.h"
+#include "policy/request_reader.h"
 #include "policy/rule_keys.h"
 #include "policy/target.h"
 
 static const char *const operation_words[] = { "read",	  "write",  "delete",  "exec",
 					       "connect", "listen", "request", "query" };
 const struct vocabulary operations = { "operation", operation_words, ARRAY_SIZE(operation_words),
-				       RIGHT_LISTEN + 1 };
+				       RIGHT_REQUEST + 1 };
 
 static const char *const type_words[] = { "file", "dir" };
 static const struct vocabulary types = { "type", type_words, 2, 2 };
@@ -67,8 +68,10 @@ static int add_model_apis(const struct draft *draft, struct strings *hosts)
 
 	if (err < 0)
 		return err;
-	if (draft->rule->rights != 1 << RIGHT_CONNECT)
-		return fail(-EINVAL, "<model-apis> stands for names, which only 'connect' takes");
+	if (draft->rule->rights >> RIGHT_LISTEN & 1)
+		return fail(
+			-EINVAL,
+			"<model-apis> stands for names, which only 'connect' and 'request' take");
 	for (size_t i = 0; i < pack->n_rules; i++)
 		for (size_t j = 0; j < pack->rules[i]->n_targets; j++)
 			strings_take(hosts, xstrdup(pack->rules[i]->targets[j]));
@@ -135,10 +138,24 @@ static int take_list(struct draft *draft, const char *text)
 	return list_file_read(path, shown, rule, reader->total);
 }
 
+static int take_method(struct draft *draft, const char *text)
+{
+	return method_read(text, draft->reader->total, draft->rule);
+}
+
+static int take_url(struct draft *draft, const char *text)
+{
+	return url_read(text, draft->reader->total, &draft->rule->urls, &draft->rule->n_urls);
+}
+
 static int take_exception(struct draft *draft, const char *text)
 {
-	return take_pattern(draft, text, true, &draft->rule->exceptions,
-			    &draft->rule->n_exceptions);
+	Rule *rule = draft->rule;
+
+	if (rule->rights == 1 << RIGHT_REQUEST && text[strspn(text, "{")] == '/')
+		return url_read(text, draft->reader->total, &rule->url_exceptions,
+				&rule->n_url_exceptions);
+	return take_pattern(draft, text, true, &rule->exceptions, &rule->n_exceptions);
 }
 
 static int take_argument(struct draft *draft, const char *text)
@@ -262,7 +279,9 @@ static int take_under(struct draft *draft, const char *text)
 
 static int take_limit(struct draft *draft, const char *text)
 {
-	return rate_parse(text, draft->rule);
+	int err = rate_parse(text, draft->rule);
+
+	return err < 0 ? err : request_limit_validate(draft->rule);
 }
 
 static const struct {
@@ -280,10 +299,13 @@ static const struct {
 	[KEY_PATH] = { take_target, PATH_RIGHTS, true },
 	[KEY_PROGRAM] = { take_target, PROGRAM_RIGHTS, true },
 	[KEY_ARGS] = { take_argument, PROGRAM_RIGHTS, true },
-	[KEY_HOST] = { take_target, NETWORK_RIGHTS, true },
-	[KEY_PORT] = { take_port, NETWORK_RIGHTS, true },
+	[KEY_HOST] = { take_target, HOST_RIGHTS, true },
+	[KEY_PORT] = { take_port, HOST_RIGHTS, true },
 	[KEY_LIST] = { take_list, 1 << RIGHT_CONNECT, true },
 	[KEY_SOCKET] = { take_socket, NETWORK_RIGHTS, true },
+	[KEY_METHOD] = { take_method, 1 << RIGHT_REQUEST, true },
+	[KEY_URL] = { take_url, 1 << RIGHT_REQUEST, true },
+	[KEY_PARAMS] = { NULL, 1 << RIGHT_REQUEST, false }, /* a mapping */
 	[KEY_EXCEPT] = { take_exception, ~0U, true },
 	[KEY_TYPE] = { take_type, PATH_RIGHTS, false },
 	[KEY_LABEL] = { take_label, ~0U, false },
@@ -322,6 +344,8 @@ static int read_key(struct draft *draft, enum key key, struct entry entry)
 
 	if (err < 0)
 		return document_blame(document, entry.key, err);
+	if (key == KEY_PARAMS)
+		return params_read(document, entry.value, draft->reader->total, draft->rule);
 	if (!count)
 		return document_fail(document, entry.value, "the list is empty");
 	for (size_t i = 0; i < count; i++) {
@@ -369,6 +393,8 @@ static int read_keys(const struct rule_reader *reader, node_t *node, enum key ki
 	if (rule->limit)
 		excesses_open(reader->excesses, rule,
 			      document_place(reader->document, entries[KEY_LIMIT].key));
+	if (rule_is_for_requests(rule))
+		rule->column = (u32)node->start_mark.column + 1;
 	if (!entries[KEY_NAME].key)
 		rule->name = xstrdup(rule->source);
 	*out = take_ptr(&rule);

@@ -10,10 +10,10 @@
 #include "base/string_list.h"
 #include "policy/host_table.h"
 #include "policy/lint.h"
-#include "policy/rule.h"
+#include "policy/request_rule.h"
 
 enum {
-	RIGHT_COUNT = RIGHT_LISTEN + 1,
+	RIGHT_COUNT = RIGHT_REQUEST + 1,
 	LOOK_BACK = 64, /* how far up a list a rule with wider conditions is looked for */
 };
 
@@ -80,7 +80,8 @@ static bool is_final(const Rule *rule)
 /* On a target of both, does `wide` match whenever `narrow` does? */
 static bool subsumes(const Rule *wide, const Rule *narrow)
 {
-	if (!is_final(wide) || (wide->n_ports && !narrow->n_ports))
+	if (!is_final(wide) || rule_looks_into_requests(wide) ||
+	    (wide->n_ports && !narrow->n_ports))
 		return false;
 	for (size_t i = 0; i < narrow->n_ports; i++)
 		if (!holds_range(wide, narrow->ports[i]))
@@ -131,7 +132,8 @@ static struct shade pass_list(struct survey *survey, u32 offset, struct shade sh
 							  : find_hider(survey, list, at, right);
 				fate->lives = fate->hidden_by == NO_RULE;
 			}
-			if (is_final(rule) && !rule->n_ports && !rule->n_arguments)
+			if (is_final(rule) && !rule->n_ports && !rule->n_arguments &&
+			    !rule_looks_into_requests(rule))
 				*first = MIN(*first, index);
 		}
 	}
@@ -198,10 +200,14 @@ static void try_hashed(struct survey *survey, const struct tables *tables, u32 i
 	host_table_gather(tables, pattern, &list);
 	numbers_make_set(&list);
 	for (u32 at = 0; at < list.count; at++) {
-		if (list.at[at] != candidate_make(index, true, 1 << RIGHT_CONNECT))
+		if ((list.at[at] & ~CANDIDATE_RIGHTS) != candidate_make(index, true, 0))
 			continue;
-		fate->hidden_by = find_hider(survey, list.at, at, RIGHT_CONNECT);
-		fate->lives = fate->hidden_by == NO_RULE;
+		for (u32 rights = list.at[at] & CANDIDATE_RIGHTS; rights && !fate->lives;
+		     rights &= rights - 1) {
+			fate->hidden_by =
+				find_hider(survey, list.at, at, (unsigned)__builtin_ctz(rights));
+			fate->lives = fate->hidden_by == NO_RULE;
+		}
 	}
 }
 
