@@ -11,6 +11,10 @@
 /* For processes inside a run. It has a folder to itself, for containers to mount. */
 #define INSIDE_DIR RUNTIME_DIR "/inside"
 #define INSIDE_SOCKET INSIDE_DIR "/socket"
+/* A folder for each run with a gateway, with the certificates that its processes should trust. */
+#define TRUST_DIR INSIDE_DIR "/trust"
+/* The secrets of those runs. */
+#define VAULT_DIR RUNTIME_DIR "/vaults"
 /* A link to the state folder of the latest daemon, for those who read its journal. */
 #define STATE_LINK RUNTIME_DIR "/state"
 /* What the guard covers of the latest daemon's exporters, for root's `reins why`. */

@@ -91,6 +91,7 @@ static const struct {
 	const char *path;
 } fixed_places[] = {
 	{ SUBJECT_RECORD, "/sys/fs/bpf/reins" },
+	{ SUBJECT_RECORD, VAULT_DIR },
 	{ SUBJECT_CONTROL, CONTROL_SOCKET },
 	{ SUBJECT_SETTINGS, "/etc/reins" },
 	{ SUBJECT_SETTINGS, RUNTIME_DIR },
