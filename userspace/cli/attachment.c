@@ -5,12 +5,12 @@
 #include "base/error.h"
 #include "base/message.h"
 #include "cli/command.h"
-#include "cli/layers.h"
-#include "cli/user.h"
+#include "cli/equip.h"
 #include "kernel/cgroup.h"
 #include "kernel/task.h"
 #include "kernel/view.h"
 #include "policy/context.h"
+#include "policy/credential.h"
 #include "policy/resolve.h"
 
 enum {
@@ -127,6 +127,23 @@ static int find_context(const struct attachment *attachment, pid_t pid,
 	return err;
 }
 
+static int equip_or_detach(int connection, Response *granted, const struct layers *layers)
+{
+	int err = equip(connection, granted, layers, NULL);
+	_cleanup_(freep) char *cause = err < 0 ? xstrdup(failure()) : NULL;
+
+	if (!err && granted->has_gateway)
+		say("the run's processes need its placeholders and its CA: start them with `reins "
+		    "env -- COMMAND`, or give them what `reins env %08x` prints",
+		    granted->id);
+	if (!err)
+		return 0;
+	/* A unit's hook is inside by now, and cannot; but the unit then fails, which ends the run.
+	 */
+	(void)client_call(&REQUEST(DETACH, .id = granted->id), NULL);
+	return fail(err, "%s", cause);
+}
+
 static int ask(const struct attachment *attachment, Cgroup *cgroup,
 	       const struct policy_context *context, const struct layers *layers, uint32_t *id)
 {
@@ -137,7 +154,7 @@ static int ask(const struct attachment *attachment, Cgroup *cgroup,
 		REQUEST(ATTACH, .run = &run, .cgroup = cgroup, .root = attachment->root,
 			.layers = layers->list, .n_layers = layers->count);
 	_cleanup_(message_freep) Response *response = NULL;
-	int err;
+	_cleanup_(closep) int connection = -1;
 
 	run.agent = (char *)attachment->name ?: *fallback ? fallback : "root";
 	run.owner = invoking_uid();
@@ -145,11 +162,30 @@ static int ask(const struct attachment *attachment, Cgroup *cgroup,
 	run.audit = attachment->audit;
 	run.workspace = (char *)context->workspace;
 	run.home = (char *)context->home;
-	err = (attachment->may_start_daemon ? client_call_or_start : client_call)(&request,
-										  &response);
-	if (!err)
-		*id = response->id;
-	return err;
+	connection = (attachment->may_start_daemon ? client_open_or_start : client_open)(&request,
+											 &response);
+	if (connection < 0)
+		return connection;
+	*id = response->id;
+	return equip_or_detach(connection, response, layers);
+}
+
+/* reins cannot take a value from a process that has it already. */
+static void warn_of_real_values(pid_t pid, const struct layers *layers)
+{
+	for (size_t i = 0; i < layers->count; i++) {
+		for (size_t k = 0; k < layers->list[i]->n_credentials; k++) {
+			const Credential *credential = layers->list[i]->credentials[k];
+			const char *name =
+				*credential->from_env ? credential->from_env : credential->env;
+			_cleanup_(freep) char *value = task_variable(pid, name);
+
+			if (value && *value && !starts_with(value, PLACEHOLDER_PREFIX))
+				say("warning: %s: process %d has %s in its own environment, where "
+				    "the agent can read it; keep the secret in a file instead",
+				    credential->source, pid, name);
+		}
+	}
 }
 
 int attach(const struct attachment *attachment, uint32_t *id)
@@ -174,6 +210,9 @@ int attach(const struct attachment *attachment, uint32_t *id)
 	if (!err)
 		err = layers_load(attachment->policies.list, attachment->policies.count, &context,
 				  &layers);
+	/* A unit's hook has the unit's environment. */
+	if (!err && (attachment->pid || cgroup_first_process(folder)))
+		warn_of_real_values(pid, &layers);
 	if (!err)
 		err = ask(attachment, &cgroup, &context, &layers, id);
 	if (!err)

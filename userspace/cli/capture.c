@@ -12,6 +12,12 @@ enum {
 
 int capture(char *const *argv, struct buffer *out)
 {
+	return capture_prepared(argv, NULL, NULL, out);
+}
+
+int capture_prepared(char *const *argv, int (*prepare)(const void *data), const void *data,
+		     struct buffer *out)
+{
 	int ends[2], status;
 	pid_t child;
 
@@ -21,6 +27,8 @@ int capture(char *const *argv, struct buffer *out)
 	child = fork();
 	if (child == 0) {
 		dup2(ends[1], STDOUT_FILENO);
+		if (prepare && prepare(data) < 0)
+			_exit(1);
 		execvp(argv[0], argv);
 		say("cannot run %s: %s", argv[0], strerror(errno));
 		_exit(1);

@@ -8,14 +8,19 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/message.h"
+#include "cli/outfit.h"
 #include "cli/pending.h"
 #include "client/client.h"
 #include "kernel/cgroup.h"
 
-static int explain_exec_failure(const char *command)
+int child_exec(char *const *argv)
 {
-	bool is_missing = errno == ENOENT;
+	const char *command = argv[0];
+	bool is_missing;
 
+	execvp(command, argv);
+	is_missing = errno == ENOENT;
 	if (is_missing && getenv("SUDO_UID") && !strchr(command, '/'))
 		say("%s is not in PATH, which sudo resets; give its full path, or use "
 		    "sudo env \"PATH=$PATH\" reins ...",
@@ -29,7 +34,7 @@ static int wait_and_run(char *const *argv, const struct user *user, int gate)
 {
 	bool is_root = caller_is_root();
 	pid_t parent = getppid();
-	char byte = 0;
+	_cleanup_(message_freep) Outfit *outfit = NULL;
 
 	if (user_become(user) < 0) {
 		say("%s", failure());
@@ -40,10 +45,13 @@ static int wait_and_run(char *const *argv, const struct user *user, int gate)
 		prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
 	/* SIGKILL is the one signal that cannot be passed on. */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	if (getppid() != parent || write_all(gate, &byte, 1) < 0 || read_all(gate, &byte, 1) < 0)
+	if (getppid() != parent || write_all(gate, "", 1) < 0 ||
+	    message_read(gate, &reins__internal__outfit__descriptor, MAX_MESSAGE_SIZE, &outfit) < 0)
 		return EXIT_REINS_FAILED;
-	execvp(argv[0], argv);
-	return explain_exec_failure(argv[0]);
+	if (outfit_put_on(outfit) == 0)
+		return child_exec(argv);
+	say("%s", failure());
+	return EXIT_REINS_FAILED;
 }
 
 int child_prepare(char *const *argv, const struct user *user, struct child *out)
@@ -176,8 +184,9 @@ static void await_signal(const sigset_t *all, uint32_t run, bool is_held, siginf
 		out->si_signo = 0;
 }
 
-int child_supervise(struct child *child, uint32_t run)
+int child_supervise(struct child *child, uint32_t run, const Outfit *outfit)
 {
+	static const Outfit none = REINS__INTERNAL__OUTFIT__INIT;
 	enum child_state state = CHILD_RUNS;
 	siginfo_t signal = { 0 };
 	sigset_t all;
@@ -185,7 +194,7 @@ int child_supervise(struct child *child, uint32_t run)
 
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, NULL);
-	send(child->gate, "", 1, MSG_NOSIGNAL);
+	(void)message_write(child->gate, outfit ?: &none); /* the child's status tells of its end */
 	/* A pipe ends when the command closes it. */
 	close_range(0, STDERR_FILENO - 1, 0);
 	close_range(STDERR_FILENO + 1, ~0U, 0);

@@ -15,7 +15,7 @@ static const struct command *const commands[] = {
 	&command_top,	  &command_log,	     &command_export,	   &command_report,
 	&command_verify,  &command_check,    &command_why,	   &command_doctor,
 	&command_status,  &command_oci_hook, &command_oci_runtime, &command_unit_hook,
-	&command_packs,	  &command_hook,
+	&command_packs,	  &command_hook,     &command_env,
 };
 
 static const struct command *current;

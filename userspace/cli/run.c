@@ -4,7 +4,7 @@
 #include "base/string_list.h"
 #include "cli/child.h"
 #include "cli/command.h"
-#include "cli/layers.h"
+#include "cli/equip.h"
 #include "cli/summary.h"
 #include "client/client.h"
 #include "policy/context.h"
@@ -45,20 +45,20 @@ static int parse_options(int argc, char **argv, struct options *out)
 	return 0;
 }
 
-static int ask_to_start(RunInfo *run, const struct layers *layers)
+static int ask_to_start(RunInfo *run, const struct layers *layers, const struct user *user,
+			Response **out)
 {
 	const Request request =
 		REQUEST(START, .run = run, .layers = layers->list, .n_layers = layers->count);
-	_cleanup_(message_freep) Response *response = NULL;
-	int err = client_call_or_start(&request, &response);
+	_cleanup_(closep) int connection = client_open_or_start(&request, out);
 
-	if (!err)
-		run->id = response->id;
-	return err;
+	if (connection < 0)
+		return connection;
+	return equip(connection, *out, layers, &(struct settings_place){ user, run->workspace });
 }
 
 /* Returns with a governed child that has not run the command yet. */
-static int start(const struct options *options, struct child *child, uint32_t *id)
+static int start(const struct options *options, struct child *child, Response **granted)
 {
 	_cleanup_(context_free) struct policy_context context = { 0 };
 	_cleanup_(layers_free) struct layers layers = { 0 };
@@ -81,13 +81,12 @@ static int start(const struct options *options, struct child *child, uint32_t *i
 	run.audit = options->audit;
 	run.workspace = (char *)context.workspace;
 	run.home = (char *)context.home;
-	err = ask_to_start(&run, &layers);
+	err = ask_to_start(&run, &layers, &user, granted);
 	if (err < 0) {
 		child_cancel(child);
 		return err;
 	}
 	warn_without_default(&layers);
-	*id = run.id;
 	return 0;
 }
 
@@ -111,15 +110,15 @@ static int run_agent(int argc, char **argv)
 	struct options options = { 0 };
 	struct child child = { 0 };
 	int status, err = parse_options(argc, argv, &options);
-	uint32_t id = 0;
+	_cleanup_(message_freep) Response *granted = NULL;
 
 	if (!err)
-		err = start(&options, &child, &id);
+		err = start(&options, &child, &granted);
 	strings_free(&options.policies);
 	if (err < 0)
 		return err;
-	status = child_supervise(&child, id);
-	sum_up(id);
+	status = child_supervise(&child, granted->id, granted->outfit);
+	sum_up(granted->id);
 	return child_imitate_end(status);
 }
 

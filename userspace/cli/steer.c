@@ -6,7 +6,7 @@
 #include "base/message.h"
 #include "base/string_list.h"
 #include "cli/command.h"
-#include "cli/layers.h"
+#include "cli/equip.h"
 #include "client/client.h"
 
 enum {
@@ -76,6 +76,26 @@ static int run_kill(int argc, char **argv)
 	return steer(argc, argv, REQUEST(KILL));
 }
 
+static int reload(const RunInfo *run, const struct layers *layers)
+{
+	_cleanup_(message_freep) Response *granted = NULL;
+	_cleanup_(user_free) struct user user = { 0 };
+	_cleanup_(closep) int connection = -1;
+	const struct settings_place place = { &user, run->workspace };
+	int err = equip_on_trial(run->id, layers);
+
+	if (err < 0)
+		return err;
+	connection = client_open(
+		&REQUEST(RELOAD, .id = run->id, .layers = layers->list, .n_layers = layers->count),
+		&granted);
+	if (connection < 0)
+		return connection;
+	err = equip(connection, granted, layers,
+		    run->attached || user_find(NULL, &user) < 0 ? NULL : &place);
+	return err < 0 ? fail(err, "the new policy is in force, but %s", failure()) : 0;
+}
+
 static int run_reload(int argc, char **argv)
 {
 	static const struct option options[] = { { "policy", required_argument, NULL, 'p' },
@@ -98,11 +118,7 @@ static int run_reload(int argc, char **argv)
 		named.list ?: run->policies, named.count ?: run->n_policies,
 		&(struct policy_context){ run->home, run->workspace, found ? found->root : NULL },
 		&layers);
-	if (err < 0)
-		return err;
-	return client_call(
-		&REQUEST(RELOAD, .id = run->id, .layers = layers.list, .n_layers = layers.count),
-		NULL);
+	return err < 0 ? err : reload(run, &layers);
 }
 
 static int run_release(int argc, char **argv)

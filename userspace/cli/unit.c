@@ -106,6 +106,17 @@ static int add_folder(struct buffer *line, const char *option, const char *here,
 	return err;
 }
 
+static void warn_of_variables(const struct layers *layers)
+{
+	for (size_t i = 0; i < layers->count; i++)
+		for (size_t k = 0; k < layers->list[i]->n_credentials; k++)
+			if (*layers->list[i]->credentials[k]->from_env)
+				say("warning: %s: each later start takes %s from the unit's own "
+				    "environment; keep the secret in a file instead",
+				    layers->list[i]->credentials[k]->source,
+				    layers->list[i]->credentials[k]->from_env);
+}
+
 /* The policies are read here too, so that a faulty one is found now and not at the next boot. */
 static int write_hook(struct buffer *line, const struct attachment *attachment)
 {
@@ -121,6 +132,7 @@ static int write_hook(struct buffer *line, const struct attachment *attachment)
 		return err;
 	if (attachment->name && (!*attachment->name || strlen(attachment->name) > MAX_AGENT_NAME))
 		return fail(-EINVAL, "a run's name has 1 to %d bytes", MAX_AGENT_NAME);
+	warn_of_variables(&layers);
 	add_word(line, "+:", self); /* with all of root's rights, and no variables expanded */
 	add_word(line, "", "unit-hook");
 	for (size_t i = 0; i < layers.count; i++)

@@ -78,11 +78,18 @@ static int write_request(struct buffer *out, const Request *request)
 	Request head = *request, tail = REINS__INTERNAL__REQUEST__INIT;
 
 	head.n_layers = 0;
+	head.equipment = NULL;
+	tail.equipment = request->equipment;
 	tail.layers = request->layers;
 	tail.n_layers = request->n_layers;
 	message_append_framed(out, &head);
-	if (tail.n_layers)
+	if (tail.n_layers || tail.equipment)
 		message_append_framed(out, &tail);
+	if (tail.equipment && out->size > MAX_EQUIPMENT_SIZE)
+		return fail(-E2BIG,
+			    "your environment and the certificates that you trust take more than "
+			    "%d MB; unset some variables",
+			    MAX_EQUIPMENT_SIZE >> 20);
 	if (out->size > MAX_MESSAGE_SIZE)
 		return fail(-E2BIG, "the policies take more than %d MB; use fewer patterns",
 			    MAX_MESSAGE_SIZE >> 20);
@@ -110,6 +117,16 @@ int client_send(const Request *request)
 	return send_within(request, is_flush ? FLUSH_SECONDS : ANSWER_SECONDS);
 }
 
+int client_send_more(int fd, const Request *request)
+{
+	_cleanup_(buffer_free) struct buffer bytes = { 0 };
+	int err = write_request(&bytes, request);
+
+	if (!err)
+		send_request(fd, buffer_text(&bytes));
+	return err;
+}
+
 int client_receive(int fd, Response **out)
 {
 	_cleanup_(message_freep) Response *response = NULL;
@@ -126,11 +143,19 @@ int client_receive(int fd, Response **out)
 	return 0;
 }
 
-int client_call(const Request *request, Response **out)
+int client_open(const Request *request, Response **out)
 {
 	_cleanup_(closep) int fd = client_send(request);
+	int err = fd < 0 ? fd : client_receive(fd, out);
 
-	return fd < 0 ? fd : client_receive(fd, out);
+	return err < 0 ? err : take_fd(&fd);
+}
+
+int client_call(const Request *request, Response **out)
+{
+	_cleanup_(closep) int fd = client_open(request, out);
+
+	return fd < 0 ? fd : 0;
 }
 
 void client_turn_inside(void)

@@ -9,11 +9,14 @@
 typedef Reins__Internal__Request Request;
 typedef Reins__Internal__Response Response;
 typedef Reins__Internal__Cgroup Cgroup;
+typedef Reins__Internal__Equipment Equipment;
+typedef Reins__Internal__Outfit Outfit;
 
 enum {
 	CONTROL_VERSION = 2,
 	MAX_REQUEST_SIZE = 32 << 10, /* without its layers */
 	MAX_MESSAGE_SIZE = 64 << 20,
+	MAX_EQUIPMENT_SIZE = 4 << 20,
 	MAX_AGENT_NAME = 64,
 	MAX_TOOL_CALL = 128, /* bytes of its id */
 	MAX_TOOL_SUBJECT = 256,
@@ -42,8 +45,11 @@ int client_call(const Request *request, Response **out);
 /* The same in two halves, for a caller that must not wait. The first returns a socket to close. */
 int client_send(const Request *request);
 int client_receive(int fd, Response **out);
-/* For root, it starts a daemon if none runs. */
-int client_call_or_start(const Request *request, Response **out);
+/* As client_call(), but returns the socket, for an EQUIP. */
+int client_open(const Request *request, Response **out);
+/* Likewise. For root, it starts a daemon if none runs. */
+int client_open_or_start(const Request *request, Response **out);
+int client_send_more(int fd, const Request *request);
 /* Later requests go to the socket for processes inside a run. */
 void client_turn_inside(void);
 /* Asks whether the caller is inside a run, and turns inside if so. No answer is no, unless sure. */

@@ -98,12 +98,12 @@ static int start_daemon(void)
 	return wait_for_daemon(alive, log_start);
 }
 
-int client_call_or_start(const Request *request, Response **out)
+int client_open_or_start(const Request *request, Response **out)
 {
-	int err = client_call(request, out);
+	int err = client_open(request, out);
 
 	if (err != -ECONNREFUSED || !caller_is_root())
 		return err;
 	err = start_daemon();
-	return err < 0 ? err : client_call(request, out);
+	return err < 0 ? err : client_open(request, out);
 }

@@ -1,6 +1,7 @@
 #include "daemon/access.h"
 
 #include <pwd.h>
+#include <sys/param.h>
 
 #include "base/error.h"
 #include "base/path.h"
@@ -30,6 +31,21 @@ int process_check_outside(pid_t pid)
 int peer_check(const struct ucred *peer)
 {
 	return has_programs() ? process_check_outside(peer->pid) : 0;
+}
+
+int peer_groups(int client, uint32_t **groups, size_t *count)
+{
+	static uint32_t all[1 + NGROUPS_MAX];
+	socklen_t size = sizeof(all) - sizeof(*all), peer_size = sizeof(struct ucred);
+	struct ucred peer;
+
+	if (getsockopt(client, SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) < 0 ||
+	    getsockopt(client, SOL_SOCKET, SO_PEERGROUPS, all + 1, &size) < 0)
+		return fail_errno("cannot tell the asker's groups");
+	all[0] = peer.gid;
+	*groups = all;
+	*count = 1 + size / sizeof(*all);
+	return 0;
 }
 
 char *person_name(uid_t uid)

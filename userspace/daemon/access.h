@@ -7,6 +7,8 @@
 
 /* May this peer ask anything at all? */
 int peer_check(const struct ucred *peer);
+/* For a child process. The primary one comes first. */
+int peer_groups(int client, uint32_t **groups, size_t *count);
 /* The run that holds what cgroup_of_process() gave, or NULL. */
 struct run *run_around(const char *cgroup);
 /* -EPERM if the process is in a run, or cannot be seen. */

@@ -17,7 +17,8 @@ struct application {
 	int process; /* holds the first one, if there is one */
 };
 
-static void conclude(struct application *application, int err, struct build *build)
+static void conclude(struct application *application, int err, struct build *build,
+		     const struct run *run)
 {
 	Response *response = application->call->response;
 
@@ -26,7 +27,10 @@ static void conclude(struct application *application, int err, struct build *bui
 		response->n_warnings = build->message->n_warnings;
 		build->message->n_warnings = 0;
 	}
-	call_finish(application->call, err);
+	if (!err && run->policy->live->has_gateway)
+		call_await_equipment(application->call, run->info->id);
+	else
+		call_finish(application->call, err);
 	message_free(application->state);
 	closep(&application->process);
 	free(application);
@@ -214,7 +218,7 @@ static void on_first_policy(struct order *order, int err, struct build *build)
 		run->seen = order->seen;
 		application->call->response->id = run->info->id;
 	}
-	conclude(application, err, build);
+	conclude(application, err, build, run);
 }
 
 void admit_run(struct call *call)
@@ -230,9 +234,14 @@ void admit_run(struct call *call)
 			      : prepare_start(application);
 	}
 	if (err < 0)
-		conclude(application, err, NULL);
+		conclude(application, err, NULL, NULL);
 	else
 		order_place(&application->order);
+}
+
+static bool is_first_gateway(const struct run *run, const LivePolicy *next)
+{
+	return next->has_gateway && !(run->policy && run->policy->live->has_gateway);
 }
 
 static void on_new_policy(struct order *order, int err, struct build *build)
@@ -244,11 +253,15 @@ static void on_new_policy(struct order *order, int err, struct build *build)
 		err = run_to_steer(order->asker, application->state->info->id, &run);
 	if (!err)
 		err = quota_check(order->asker, build->message->policy, run);
+	if (!err && is_first_gateway(run, build->message->policy))
+		array_push(build->message->warnings, build->message->n_warnings,
+			   xstrdup("the run's processes lack the variables for its new gateway; "
+				   "`reins env` gives them"));
 	if (!err)
 		err = run_swap_policy(run, build);
 	if (!err)
 		run->seen = order->seen;
-	conclude(application, err, build);
+	conclude(application, err, build, run);
 }
 
 void admit_reload(struct call *call)
@@ -260,7 +273,7 @@ void admit_reload(struct call *call)
 	if (!err && !run->state->view)
 		err = fail(-ENOENT, TOO_LITTLE_KNOWN);
 	if (err < 0) {
-		conclude(application, err, NULL);
+		conclude(application, err, NULL, NULL);
 		return;
 	}
 	application->state = message_copy(run->state);

@@ -6,12 +6,12 @@
 #include <pwd.h>
 #include <sys/fsuid.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/string_list.h"
 #include "client/client.h"
+#include "daemon/access.h"
 #include "daemon/quota.h"
 #include "kernel/anchors.h"
 #include "kernel/disks.h"
@@ -55,26 +55,18 @@ static int check_layer(const Layer *layer, uid_t asker)
 	return 0;
 }
 
-/* For the author's approver, which must have no more rights than the process that sent it. */
-static int note_author_groups(int client, Recipe *recipe)
-{
-	static uint32_t groups[1 + NGROUPS_MAX];
-	socklen_t size = sizeof(groups) - sizeof(*groups), peer_size = sizeof(struct ucred);
-	struct ucred peer;
-
-	if (getsockopt(client, SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) < 0 ||
-	    getsockopt(client, SOL_SOCKET, SO_PEERGROUPS, groups + 1, &size) < 0)
-		return fail_errno("cannot tell the asker's groups");
-	groups[0] = peer.gid;
-	recipe->author_groups = groups;
-	recipe->n_author_groups = 1 + size / sizeof(*groups);
-	return 0;
-}
-
 static bool has_own_approver(const Recipe *recipe)
 {
 	for (size_t i = 0; i < recipe->n_own; i++)
 		if (recipe->own[i]->approver)
+			return true;
+	return false;
+}
+
+static bool has_own_credentials(const Recipe *recipe)
+{
+	for (size_t i = 0; i < recipe->n_own; i++)
+		if (recipe->own[i]->n_credentials)
 			return true;
 	return false;
 }
@@ -98,8 +90,9 @@ static int receive_own_layers(const struct order *order, Recipe *recipe)
 	recipe->own = sent->layers;
 	recipe->n_own = sent->n_layers;
 	recipe->author = order->asker;
-	if (!err && order->asker && has_own_approver(recipe))
-		err = note_author_groups(order->client, recipe);
+	/* What acts for the author must have no more rights than the process that sent this. */
+	if (!err && order->asker && (has_own_approver(recipe) || has_own_credentials(recipe)))
+		err = peer_groups(order->client, &recipe->author_groups, &recipe->n_author_groups);
 	return err;
 }
 
@@ -429,6 +422,7 @@ static int make(struct assembly *assembly)
 		err = load_host_layer(assembly);
 	}
 	policy.id = order->id;
+	policy.author = recipe->author;
 	policy.author_groups = recipe->author_groups;
 	policy.n_author_groups = recipe->n_author_groups;
 	if (!err)

@@ -76,13 +76,18 @@ void call_hang_up(struct call *call)
 }
 
 /* A response fits in the socket's buffer, so no client can keep the daemon waiting. */
+static void respond(struct call *call)
+{
+	call->bytes.size = 0;
+	message_append_framed(&call->bytes, call->response);
+	(void)send(call->fd, call->bytes.bytes, call->bytes.size, MSG_DONTWAIT);
+}
+
 void call_finish(struct call *call, int err)
 {
 	if (err < 0)
 		call->response->error = xstrdup(failure());
-	call->bytes.size = 0;
-	message_append_framed(&call->bytes, call->response);
-	(void)send(call->fd, call->bytes.bytes, call->bytes.size, MSG_DONTWAIT);
+	respond(call);
 	call_hang_up(call);
 }
 
@@ -102,7 +107,7 @@ static void serve(struct call *call)
 		call->request = message_parse(&reins__internal__request__descriptor,
 					      (struct text){ call->bytes.bytes + sizeof(uint32_t),
 							     call->bytes.size - sizeof(uint32_t) });
-	if (call->request && !call->request->n_layers)
+	if (call->request && !call->request->n_layers && !call->request->equipment)
 		call->door->serve(call);
 	else
 		call_finish(call, fail(-EBADMSG, "the request is malformed or too large; are "
@@ -132,6 +137,26 @@ static void on_bytes(void *data, bool is_late)
 	serve(call);
 }
 
+static void expect_request(struct call *call)
+{
+	call->bytes.size = 0;
+	call->deadline = deadline_in(CALL_SECONDS);
+	call->response = xcalloc(1, sizeof(*call->response));
+	reins__internal__response__init(call->response);
+}
+
+void call_await_equipment(struct call *call, uint32_t run)
+{
+	call->response->id = run;
+	call->response->has_gateway = true;
+	respond(call);
+	message_free(take_ptr(&call->request));
+	message_free(call->response);
+	call->equips = run;
+	expect_request(call);
+	await_descriptor(call->fd, CALL_SECONDS, on_bytes, call);
+}
+
 static int admit_operator(struct call *call, struct call *const *calls, size_t call_count)
 {
 	uid_t uid = call->peer.uid;
@@ -158,9 +183,7 @@ static void greet(struct door *door, int fd)
 
 	call->door = door;
 	call->fd = fd;
-	call->deadline = clock_ns(CLOCK_MONOTONIC) + CALL_SECONDS * NS_PER_SECOND;
-	call->response = xcalloc(1, sizeof(*call->response));
-	reins__internal__response__init(call->response);
+	expect_request(call);
 	door->calls[door->call_count++] = call;
 	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &call->peer, &size) < 0)
 		err = fail_errno("cannot tell who is asking");

@@ -11,8 +11,9 @@ struct call {
 	struct door *door;
 	int fd;
 	struct ucred peer;
-	uint32_t run; /* that the peer is inside of, or 0 on the control socket */
-	uid_t owner;  /* of that run */
+	uint32_t run;	 /* that the peer is inside of, or 0 on the control socket */
+	uid_t owner;	 /* of that run */
+	uint32_t equips; /* the run whose EQUIP alone may come now, or 0 */
 	Request *request;
 	Response *response; /* it owns all that it holds */
 
@@ -28,3 +29,5 @@ void control_close(void);
 /* Every call ends with one of these. The first responds, with the latest cause for an error. */
 void call_finish(struct call *call, int err);
 void call_hang_up(struct call *call);
+/* Responds, and waits for an EQUIP of this run. */
+void call_await_equipment(struct call *call, uint32_t run);

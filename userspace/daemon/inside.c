@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "daemon/access.h"
 #include "daemon/disclosure.h"
+#include "daemon/equip.h"
 #include "daemon/feed.h"
 #include "daemon/quota.h"
 #include "daemon/recorder.h"
@@ -116,6 +117,8 @@ void inside_serve(struct call *call)
 		serve_events(call, run);
 	else if (call->request->kind == KIND(POLICY))
 		disclose_policy(call);
+	else if (call->request->kind == KIND(OUTFIT))
+		serve_outfit(call);
 	else
 		call_finish(call, serve_at_once(call->request, run, call->response));
 }

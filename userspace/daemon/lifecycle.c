@@ -36,8 +36,8 @@ static void forget(struct run *run)
 		watchers += runs.list[i]->watch == run->watch;
 	if (watchers == 1)
 		inotify_rm_watch(notices, run->watch);
-	gateway_forget(run);
 	stash_remove(&run_stash, run->info->id);
+	gateway_forget(run);
 	run_remove(run);
 	timer_start(tidy_timer, RETRY_MS);
 }

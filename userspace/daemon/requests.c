@@ -4,6 +4,7 @@
 #include "daemon/access.h"
 #include "daemon/admission.h"
 #include "daemon/answers.h"
+#include "daemon/equip.h"
 #include "daemon/feed.h"
 #include "daemon/labels.h"
 #include "daemon/lifecycle.h"
@@ -150,6 +151,12 @@ void request_serve(struct call *call)
 		call_finish(call, fail(-EPROTONOSUPPORT,
 				       "the daemon is another version of reins (" REINS_VERSION
 				       "); restart it, which no run will notice"));
+	else if (call->equips && (kind != KIND(EQUIP) || call->request->id != call->equips))
+		call_finish(call, fail(-EPROTO, "only the run's equipment may follow its policy"));
+	else if (kind == KIND(EQUIP))
+		serve_equip(call);
+	else if (kind == KIND(OUTFIT))
+		serve_outfit(call);
 	else if (kind == KIND(START) || kind == KIND(ATTACH))
 		admit_run(call);
 	else if (kind == KIND(RELOAD))

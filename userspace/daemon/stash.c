@@ -42,11 +42,19 @@ void *stash_get(const struct stash *stash, uint32_t id)
 	return NULL;
 }
 
-void stash_remove(const struct stash *stash, uint32_t id)
+bool stash_has(const struct stash *stash, uint32_t id)
 {
 	_cleanup_(freep) char *path = stash_path(stash, id);
 
+	return access(path, F_OK) == 0;
+}
+
+void stash_remove(const struct stash *stash, uint32_t id)
+{
+	_cleanup_(freep) char *path = stash_path(stash, id), *draft = xasprintf("%s.new", path);
+
 	unlink(path);
+	unlink(draft); /* of a writer that was killed */
 }
 
 void stash_visit(const struct stash *stash, void (*visit)(uint32_t id))

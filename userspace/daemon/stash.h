@@ -17,6 +17,7 @@ char *stash_path(const struct stash *stash, uint32_t id);
 int stash_put(const struct stash *stash, uint32_t id, const void *message);
 /* NULL, with a cause, if there is none or it cannot be read. */
 void *stash_get(const struct stash *stash, uint32_t id);
+bool stash_has(const struct stash *stash, uint32_t id);
 void stash_remove(const struct stash *stash, uint32_t id);
 void stash_visit(const struct stash *stash, void (*visit)(uint32_t id));
 

@@ -1,0 +1,104 @@
+#include "daemon/vault.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/prctl.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "daemon/trust_files.h"
+
+/* Each lock is a byte of it: a vault's at its run's id, and the turns beyond those. */
+#define LOCKS_FILE VAULT_DIR "/locks"
+
+enum {
+	CHANGE_SECONDS = 30,
+	TURN_BITS = 29,
+};
+
+static const struct stash stash = { VAULT_DIR, &reins__internal__vault__descriptor };
+
+void vault_enter(void)
+{
+	prctl(PR_SET_DUMPABLE, 0);
+}
+
+static void on_alarm(int number)
+{
+	(void)number;
+}
+
+static int lock(off_t place, unsigned seconds)
+{
+	struct flock byte = { .l_type = F_WRLCK, .l_start = place, .l_len = 1 };
+	_cleanup_(closep) int fd = -1;
+	int err = directory_ensure(VAULT_DIR, 0700);
+
+	if (err < 0)
+		return err;
+	fd = open(LOCKS_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm }, NULL);
+	alarm(seconds);
+	if (fd < 0 || fcntl(fd, F_OFD_SETLKW, &byte) < 0)
+		err = fail_errno("cannot lock " LOCKS_FILE);
+	alarm(0);
+	return err < 0 ? err : take_fd(&fd);
+}
+
+int vault_take_turn(uid_t user, uint32_t number, unsigned seconds)
+{
+	return lock((off_t)1 << 62 | (off_t)user << TURN_BITS | number >> (32 - TURN_BITS),
+		    seconds);
+}
+
+int vault_read(uint32_t run, Vault **out)
+{
+	if (stash_has(&stash, run)) {
+		*out = stash_get(&stash, run);
+		return *out ? 0 : -EBADMSG;
+	}
+	*out = xcalloc(1, sizeof(**out));
+	reins__internal__vault__init(*out);
+	(*out)->version = STASH_VERSION;
+	return 0;
+}
+
+int vault_change(uint32_t run, int (*change)(Vault *vault, const void *data), const void *data,
+		 Vault **out)
+{
+	_cleanup_(closep) int held = lock(run, CHANGE_SECONDS);
+	Vault *vault = NULL;
+	int err = held < 0 ? held : vault_read(run, &vault);
+
+	if (!err)
+		err = change(vault, data);
+	if (!err)
+		err = stash_put(&stash, run, vault);
+	/* The daemon waits for no lock, so it may have tidied up already. */
+	if (!stash_has(&run_stash, run)) {
+		vault_remove(run);
+		return fail(-ESRCH, "the run %08" PRIx32 " has ended", run);
+	}
+	if (out)
+		*out = vault;
+	return err;
+}
+
+void vault_remove(uint32_t run)
+{
+	trust_files_remove(run);
+	stash_remove(&stash, run);
+}
+
+static void remove_if_ended(uint32_t run)
+{
+	if (!run_find(run))
+		vault_remove(run);
+}
+
+void vaults_sweep(void)
+{
+	stash_visit(&stash, remove_if_ended);
+	stash_visit(&(struct stash){ .folder = TRUST_DIR }, remove_if_ended);
+}
