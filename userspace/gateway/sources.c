@@ -1,7 +1,5 @@
 #include "gateway/sources.h"
 
-#include <event2/event.h>
-
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/message.h"
@@ -15,11 +13,6 @@ enum {
 	IDLE_REREAD_COST = 5, /* of one that brought nothing new */
 	MAX_REREAD_DEBT = 30,
 	LONGEST_REST = 30, /* after failures; the first is of one second */
-};
-
-enum {
-	MAX_ATTEMPTS = 20, /* of a fetch that reloads keep crossing */
-	ATTEMPT_PAUSE_US = 100000,
 };
 
 struct source *sources[MAX_CREDENTIALS];
@@ -155,64 +148,27 @@ static void take_supply(struct source *source, const Supply *supply)
 
 static void fetched(void *data, const Supply *supply);
 
-static void send_fetch(struct source *source)
-{
-	source->fetch.is_outdated = false;
-	source->fetch.attempts++;
-	link_fetch(source->number, source->fetch.is_reread, fetched, source);
-}
-
 static void begin_fetch(struct source *source)
 {
-	source->fetch.is_under_way = true;
-	source->fetch.is_reread = wants_reread(source);
-	source->fetch.attempts = 0;
-	send_fetch(source_hold(source));
-}
-
-static void end_fetch(struct source *source)
-{
-	source->fetch.is_under_way = false;
-	/* The 401 came while the daemon was fetching what it had kept. */
-	if (!source->is_withdrawn && !LIST_EMPTY(&source->waiters) && wants_reread(source))
-		begin_fetch(source);
-	else
-		settle_waiters(source);
-	source_release(source);
-}
-
-static void fetch_again(evutil_socket_t fd, short what, void *data)
-{
-	struct source *source = data;
-
-	(void)fd, (void)what;
-	if (source->is_withdrawn)
-		end_fetch(source);
-	else
-		send_fetch(source);
-}
-
-/* The daemon read the number by its own policy, which may be newer than the one that we asked by.
- */
-static bool is_crossed(const struct source *source, const Supply *supply)
-{
-	return supply->credential ? !is_same_credential(source->credential, supply->credential)
-				  : source->fetch.is_outdated;
+	source->fetch = (struct fetch){ .is_under_way = true, .is_reread = wants_reread(source) };
+	link_fetch(source->number, source->fetch.is_reread, fetched, source_hold(source));
 }
 
 static void fetched(void *data, const Supply *supply)
 {
-	static const struct timeval pause = { .tv_usec = ATTEMPT_PAUSE_US };
 	struct source *source = data;
+	/* The daemon refuses a number that is of an earlier policy. */
+	bool is_crossed = source->fetch.is_outdated && *supply->error;
 
-	if (!is_crossed(source, supply))
+	source->fetch.is_under_way = false;
+	if (!is_crossed)
 		take_supply(source, supply);
-	else if (source->fetch.attempts < MAX_ATTEMPTS &&
-		 event_base_once(gateway.loop, -1, EV_TIMEOUT, fetch_again, source, &pause) == 0)
-		return;
+	/* A 401 may have come while the daemon was fetching what it had kept. */
+	if (!LIST_EMPTY(&source->waiters) && (is_crossed || wants_reread(source)))
+		begin_fetch(source);
 	else
-		note_failure(source, "the policy is being reloaded; send the request again");
-	end_fetch(source);
+		settle_waiters(source);
+	source_release(source);
 }
 
 void claim_begin(struct claim *claim, struct source *source)

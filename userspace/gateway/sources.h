@@ -21,6 +21,12 @@ struct claim {
 	LIST_ENTRY(claim) waiters;
 };
 
+struct fetch {
+	bool is_under_way;
+	bool is_reread;
+	bool is_outdated; /* by a reload */
+};
+
 /* It outlasts a reload that keeps its credential, and any claim or fetch that refers to it. */
 struct source {
 	Credential *credential;
@@ -38,11 +44,7 @@ struct source {
 	u32 failures; /* in a row */
 	u64 resting_until;
 
-	struct {
-		bool is_under_way, is_reread;
-		bool is_outdated; /* by a reload */
-		u32 attempts;
-	} fetch;
+	struct fetch fetch;
 	LIST_HEAD(, claim) waiters;
 };
 
