@@ -89,8 +89,9 @@ static void describe_fold(struct buffer *out, const struct entry *entry)
 static const char *verb_of(const struct entry *entry)
 {
 	static const char *const mixed[] = {
-		[BURST_READS] = "read",	     [BURST_CHANGES] = "change",
-		[BURST_NETWORK] = "network", [BURST_REQUESTS] = "request",
+		[BURST_READS] = "read",
+		[BURST_CHANGES] = "change",
+		[BURST_NETWORK] = "network",
 		[BURST_DENIALS] = "various",
 	};
 

@@ -15,7 +15,6 @@ enum {
 static const unsigned lines_before_fold[] = {
 	[BURST_CHANGES] = 10,
 	[BURST_NETWORK] = 8,
-	[BURST_REQUESTS] = 3,
 	[BURST_DENIALS] = 5,
 };
 
@@ -44,9 +43,8 @@ enum burst_kind burst_kind(const struct event *event)
 	case REINS__V1__OP__OP_ACCEPT:
 	case REINS__V1__OP__OP_CLOSE:
 	case REINS__V1__OP__OP_DNS:
-		return BURST_NETWORK;
 	case REINS__V1__OP__OP_REQUEST:
-		return BURST_REQUESTS;
+		return BURST_NETWORK;
 	case REINS__V1__OP__OP_READ:
 		return BURST_READS;
 	default:
@@ -77,7 +75,7 @@ static struct burst_key key_of(const struct event *event)
 
 	if (key.kind == BURST_DENIALS)
 		key.likeness = text_hash(event->verdict, event->rule);
-	else if (key.kind == BURST_REQUESTS)
+	else if (key.kind == BURST_NETWORK && event->op == REINS__V1__OP__OP_REQUEST)
 		key.likeness = hash_request(event);
 	return key;
 }
