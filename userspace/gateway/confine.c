@@ -30,6 +30,7 @@ static const int plain_calls[] = {
 	SCMP_SYS(rt_sigprocmask), SCMP_SYS(rt_sigreturn), SCMP_SYS(sendmsg),
 	SCMP_SYS(sendto),	  SCMP_SYS(setsockopt),	  SCMP_SYS(shutdown),
 	SCMP_SYS(time),		  SCMP_SYS(write),	  SCMP_SYS(writev),
+	SCMP_SYS(poll),		  SCMP_SYS(ppoll),
 };
 
 static int allow_streams(scmp_filter_ctx filter, int family)
@@ -47,6 +48,10 @@ static int filter_calls(void)
 
 	for (size_t i = 0; !err && i < ARRAY_SIZE(plain_calls); i++)
 		err = seccomp_rule_add(filter, SCMP_ACT_ALLOW, plain_calls[i], 0);
+	/* getrlimit() */
+	if (!err)
+		err = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(prlimit64), 2,
+				       SCMP_A0(SCMP_CMP_EQ, 0, 0), SCMP_A2(SCMP_CMP_EQ, 0, 0));
 	if (!err)
 		err = allow_streams(filter, AF_INET);
 	if (!err)

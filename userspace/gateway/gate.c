@@ -259,6 +259,11 @@ enum ruling passage_judge(struct passage *passage)
 		       : hold(passage);
 }
 
+bool passage_is_asking(const struct passage *passage)
+{
+	return passage->state->stage == HELD;
+}
+
 void passage_depart(struct passage *passage, const char *credentials)
 {
 	static u64 departures;

@@ -41,6 +41,8 @@ struct passage {
 
 /* By the `connect` rules, and then the `request` rules. A refusal is recorded. */
 enum ruling passage_judge(struct passage *passage);
+/* While it waits: is that for an answer, and not only for the daemon? */
+bool passage_is_asking(const struct passage *passage);
 /* The gateway's own refusal, at any time before it departs. The request may be partly filled in. */
 void passage_refuse(struct passage *passage, u16 status, const char *cause);
 /* Comes before the first byte goes to the server. `credentials` is as in the event. */
