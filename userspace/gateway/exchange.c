@@ -255,7 +255,7 @@ static int check_site(const struct connection *connection, const struct site *si
 	return 0;
 }
 
-static bool judge(struct exchange *exchange)
+static bool examine(struct exchange *exchange)
 {
 	struct connection *connection = exchange->connection;
 	u16 status = request_interpret(&exchange->request, connection->is_tls);
@@ -285,7 +285,7 @@ static bool read_head(struct connection *connection)
 	}
 	result = head_read(&exchange->request.head, HEAD_REQUEST, &client->input);
 	if (result)
-		return result < 0 ? exchange_fail_to_read(exchange, result) : judge(exchange);
+		return result < 0 ? exchange_fail_to_read(exchange, result) : examine(exchange);
 	if (!client->input.size) {
 		/* It was only an empty line. */
 		exchange_free(take_ptr(&connection->exchange));
