@@ -85,7 +85,8 @@ static char *describe(struct text bytes)
 	buffer_add(&out, text_of(verdicts[record.verdict]));
 	for (size_t at = sizeof(record); at < bytes.size; at += sizeof(field) + field.size) {
 		memcpy(&field, bytes.bytes + at, sizeof(field));
-		if (field.type == FIELD_HOST || (field.type >= FIELD_METHOD && field.type <= FIELD_REMARK))
+		if (field.field == FIELD_HOST ||
+		    (field.field >= FIELD_METHOD && field.field <= FIELD_REMARK))
 			buffer_printf(&out, " %.*s", field.size, bytes.bytes + at + sizeof(field));
 	}
 	return out.bytes;
@@ -104,7 +105,8 @@ static struct errand *take_errand(bool is_departure, u64 id)
 {
 	struct errand *errand;
 
-	LIST_FOREACH(errand, &errands, others) {
+	LIST_FOREACH(errand, &errands, others)
+	{
 		if ((errand->type == NOTE_DEPART) == is_departure && errand->id == id) {
 			LIST_REMOVE(errand, others);
 			return errand;
@@ -121,7 +123,8 @@ void link_note(struct note_head head, struct text record)
 	if (is_quiet)
 		return;
 	if (head.type == NOTE_DEPART) {
-		add_errand((struct errand){ head.id, NOTE_DEPART, .description = describe(record) });
+		add_errand(
+			(struct errand){ head.id, NOTE_DEPART, .description = describe(record) });
 		return;
 	}
 	if (head.type == NOTE_ARRIVE)
@@ -138,7 +141,8 @@ static void answer_all(enum note_type type, enum verdict verdict)
 			continue;
 		}
 		LIST_REMOVE(errand, others);
-		errand->replied(errand->data, &(struct reply){ errand->id, errand->id, verdict, "" });
+		errand->replied(errand->data,
+				&(struct reply){ errand->id, errand->id, verdict, "" });
 		free(errand);
 		errand = LIST_FIRST(&errands);
 	}
@@ -307,7 +311,8 @@ static void make_authority(char *address)
 
 static void listen_on_loopback(void)
 {
-	struct sockaddr_in place = { .sin_family = AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } };
+	struct sockaddr_in place = { .sin_family = AF_INET,
+				     .sin_addr = { htonl(INADDR_LOOPBACK) } };
 	int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	_cleanup_(freep) char *port = NULL;
 	socklen_t size = sizeof(place);
@@ -336,7 +341,8 @@ int main(int argc, char **argv)
 	gateway.context = &context;
 	gateway.loop = xchecked(event_base_new());
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
-		evsignal_add(xchecked(evsignal_new(gateway.loop, signals[i], on_signal, NULL)), NULL);
+		evsignal_add(xchecked(evsignal_new(gateway.loop, signals[i], on_signal, NULL)),
+			     NULL);
 	make_authority(argv[2]);
 	load();
 	listen_on_loopback();
