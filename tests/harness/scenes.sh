@@ -130,9 +130,9 @@ some_requests() {
 		800 connect mail.example.com 443
 		800 request mail.example.com 443 GET /v1/inbox?q=new&key=hunter2 200 MAIL_TOKEN ! label mail untrusted
 	END
-	seq -f '800 request mail.example.com 443 GET /v1/inbox/%g 200 MAIL_TOKEN' 6
+	seq -f '800 request mail.example.com 443 GET /v1/inbox/%g 200 MAIL_TOKEN' 9
 	cat <<-'END'
-		800 request mail.example.com 443 GET /v1/inbox/7 404 MAIL_TOKEN
+		800 request mail.example.com 443 GET /v1/inbox/99 404 MAIL_TOKEN
 		800 request mail.example.com 443 GET /v1/inbox/1 200 MAIL_TOKEN
 		800 request 2001:db8::1 8080 PUT /upload - MAIL_TOKEN,STORE_KEY
 		800 request mail.example.com 443 DELETE /v1/inbox 403 ! deny keep-mail "Mail is kept."

@@ -14,7 +14,7 @@ test_requests_are_listed_by_server_and_path() {
 	open_dashboard pi
 	press 4
 	looks_like files-with-requests
-	press g j j j j j
+	press g j j j j j j j
 	cursor_is_on 'GET /v1/inbox/1 +2'
 	press Enter
 	shows_when_loaded 'mail.example.com GET /v1/inbox/1' 'request +GET .*/v1/inbox/1 ' '!inbox/2'
@@ -22,6 +22,13 @@ test_requests_are_listed_by_server_and_path() {
 	looks_like details-of-request
 	press Escape Escape k k Enter
 	shows_when_loaded 'inbox/2' 'DELETE' '!upload'
+}
+
+test_a_process_counts_its_requests_as_network() {
+	some_requests | play
+	open_dashboard pi
+	press 3
+	shows_when_loaded 'NET +DENIED' ' 800 node pi.js .* 14 +3$'
 }
 
 test_the_gateways_refusals_are_listed_by_cause() {
@@ -40,6 +47,7 @@ test_a_question_shows_the_body() {
 	looks_like approvals-with-body
 	press A
 	looks_like question-with-body
+	press n
 }
 
 test_a_long_body_is_approved_only_once_all_of_it_was_shown() {

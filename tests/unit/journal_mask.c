@@ -128,6 +128,7 @@ static void the_query_of_a_request(void **state)
 	check_with(mask_url, "/a?key=^a'b(c)^&q=1&access_token=^d^&X-Amz-Signature=^e^&sig=^f%2F^");
 	check_with(mask_url, "/?user[password]=^a^&user%5Bpassword%5D=^b^&token=&token");
 	check_with(mask_url, "/search?q=my%20ghp_^" DUMMY "^&page=2");
+	check_with(mask_url, "/import?from=https://me:^hunter2^@a.test/b.git");
 	check_with(mask_url, "/keys?sort=key&monkey=1&max_tokens=9");
 }
 
@@ -142,6 +143,7 @@ static void tokens_in_a_path(void **state)
 	check_with(mask_url, "/file/bot123%3A^abc^/photo.jpg");
 	check_with(mask_url, "/v1/check/ghp_^" DUMMY "^");
 	check("curl\thttps://chat.test/hooks/^" DUMMY "^\thttps://a.test/bot1:^abc^/getMe");
+	check("curl\thttps://a.test/https://me:^hunter2^@b.test/hooks/^" DUMMY "^");
 	check_with(mask_url, "/repos/o/r/commits/0123456789abcdef0123456789abcdef01234567");
 	check_with(mask_url, "/services/billing/" DUMMY);
 	check_with(mask_url, "/src/hooks/useSomethingRatherLong.ts");

@@ -1,7 +1,7 @@
 /*
  * One pass over the words of all arguments. A word that announces a secret, or is one, hides a
  * stretch of text; the rest is copied. An argument may be a shell's script, so quotes and
- * separators count inside one.
+ * separators count inside one. A request's body is read in the same way, and its URL by its parts.
  */
 #include "journal/mask.h"
 
@@ -17,6 +17,7 @@
 enum {
 	LONGEST_USER_NAME = 19, /* a longer one is a token */
 	TOKEN_DISTANCE = 4,	/* in segments of a path, from the one that announces it */
+	ESCAPE_SIZE = sizeof("%20") - 1,
 };
 
 struct scan {
@@ -253,7 +254,7 @@ static void mask_private_key(struct scan *scan, const char *label)
 	hide(scan, label, end);
 }
 
-/* Those of a known shape, in a part of a URL. */
+/* In a part of a URL: tokens of a known shape, and the passwords of URLs inside it. */
 static void mask_tokens(struct scan *scan, const char *place, const char *end)
 {
 	while (place < end) {
@@ -262,7 +263,13 @@ static void mask_tokens(struct scan *scan, const char *place, const char *end)
 
 		if (prefix)
 			hide(scan, place + prefix, place + word.size);
-		place += word.size ?: *place == '%' && end - place >= 3 ? 3 : 1;
+		else if (word.size && place + word.size < end &&
+			 text_is_at(scan, place + word.size, "://"))
+			mask_userinfo(scan, place + word.size + strlen("://"));
+		if (word.size)
+			place += word.size;
+		else
+			place += *place == '%' && end - place >= ESCAPE_SIZE ? ESCAPE_SIZE : 1;
 	}
 }
 
@@ -280,18 +287,25 @@ static void mask_path(struct scan *scan, const char *place, const char *limit)
 		else if (names_bot(segment) && at(scan, end) == ':')
 			hide_text(scan, word_at(scan, end + 1));
 		else if (names_bot(segment) && text_is_at(scan, end, "%3A"))
-			hide_text(scan, word_at(scan, end + strlen("%3A")));
+			hide_text(scan, word_at(scan, end + ESCAPE_SIZE));
 		mask_tokens(scan, place, slash ?: limit);
 		near = announces_path_token(segment, next) ? TOKEN_DISTANCE : near - (near > 0);
 		place = next.bytes;
 	}
 }
 
+/* A URL inside it is left for its own turn, so that no byte is read over and over. */
+static const char *path_end(const struct scan *scan, const char *place)
+{
+	while (at(scan, place) && !strchr(ENDS_PATH, *place) && !text_is_at(scan, place, "://"))
+		place++;
+	return place;
+}
+
 static void mask_authority_and_path(struct scan *scan, const char *start)
 {
 	mask_userinfo(scan, start);
-	start = find(scan, start, "/" ENDS_PATH);
-	mask_path(scan, start, find(scan, start, ENDS_PATH));
+	mask_path(scan, start, path_end(scan, start));
 }
 
 static void note_program(struct scan *scan, struct text word)
@@ -383,8 +397,8 @@ static struct text parameter_name(const struct scan *scan, const char *start, co
 {
 	if (end > start && end[-1] == ']')
 		end--;
-	else if (end - start >= 3 && text_is_at(scan, end - 3, "%5D"))
-		end -= 3;
+	else if (end - start >= ESCAPE_SIZE && text_is_at(scan, end - ESCAPE_SIZE, "%5D"))
+		end -= ESCAPE_SIZE;
 	return (struct text){ start, (size_t)(end - start) };
 }
 
