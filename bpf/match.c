@@ -193,9 +193,14 @@ static __always_inline bool rule_fits(tables_ref tables, struct matcher *matcher
 	if (rule->ports | rule->words && !details_fit(tables, matcher, rule))
 		return false;
 #ifndef __bpf__
-	if (matcher->right == RIGHT_REQUEST &&
-	    !matcher->request_fits(matcher->request, rule, index))
-		return false;
+	if (matcher->right == RIGHT_REQUEST) {
+		enum fit fit = matcher->request_fits(matcher->request, rule, index);
+
+		if (fit == FIT_UNKNOWN && !rule->label)
+			matcher->floor = rule->next_layer;
+		if (fit != FIT_SURE)
+			return false;
+	}
 #endif
 	if (!rule_is_conditional(rule))
 		return true;

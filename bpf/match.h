@@ -63,6 +63,12 @@ struct address {
 	_Alignas(u32) u8 bytes[16];
 };
 
+enum fit {
+	FIT_NOT,
+	FIT_SURE,
+	FIT_UNKNOWN, /* nor is it known, then, whether later rules of its layer count */
+};
+
 struct matcher {
 	/* The question, beside its right and target. */
 	u16 port;
@@ -76,7 +82,7 @@ struct matcher {
 	struct situation situation;
 #ifndef __bpf__
 	/* With RIGHT_REQUEST: do the rule's method, url and params match? */
-	bool (*request_fits)(void *request, const struct table_rule *rule, u32 index);
+	enum fit (*request_fits)(void *request, const struct table_rule *rule, u32 index);
 	void *request;
 #endif
 

@@ -1,7 +1,7 @@
 /* Judging an HTTP request as its server will read it. The gateway and `reins why` share this. */
 #pragma once
 
-#include "base/text.h"
+#include "base/buffer.h"
 #include "policy/evaluate.h"
 
 enum {
@@ -42,3 +42,9 @@ enum request_judging {
  */
 int request_judge(const struct compiled_policy *policy, struct matcher *matcher,
 		  const struct http_request *request);
+/*
+ * The same. If the verdict is that of a method or a path which only some servers would read in the
+ * request, it appends that, as in "DELETE /admin".
+ */
+int request_judge_telling(const struct compiled_policy *policy, struct matcher *matcher,
+			  const struct http_request *request, struct buffer *reading);

@@ -222,11 +222,10 @@ int paths_add_readings(struct paths *paths, struct text target)
 			paths_take(&spellings, &next);
 		}
 		if (spellings.count > MAX_PATH_READINGS || paths->count > MAX_PATH_READINGS)
-			return fail(
-				-E2BIG,
-				"servers could read this path in more than %d ways; send it with no "
-				"'..', '//', ';' or backslash, and encode it only once",
-				MAX_PATH_READINGS);
+			return fail(-EBADMSG,
+				    "servers could read it in more than %d ways; send it with no "
+				    "'..', '//', ';' or backslash, and encode it only once",
+				    MAX_PATH_READINGS);
 	}
 	return 0;
 }
