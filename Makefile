@@ -43,7 +43,7 @@ all:
 	@scripts/need build
 	@$(MAKE) $(IN_PARALLEL) binaries
 
-binaries: $(BUILD)/reins $(BUILD)/reinsd $(if $(wildcard userspace/gateway/relay.c),$(BUILD)/reins-gateway)
+binaries: $(BUILD)/reins $(BUILD)/reinsd $(BUILD)/reins-gateway
 
 $(BUILD)/reins: $(call objects,$(CLI_SOURCES)) $(BUILD)/libreins.a
 $(BUILD)/reinsd: $(call objects,$(DAEMON_SOURCES)) $(BUILD)/libreins.a
