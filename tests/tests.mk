@@ -25,8 +25,8 @@ sanitized-unit-tests:
 
 # The fuzzers share the sanitized objects. Only those that read a client's or a server's bytes
 # report their coverage, so that the other tests stay fast.
-FUZZED_SOURCES := $(GATEWAY_SOURCES) $(wildcard tests/fuzz/*.c userspace/policy/http_*.c \
-	userspace/policy/request_*.c) userspace/journal/mask.c
+FUZZED_SOURCES := $(GATEWAY_SOURCES) $(wildcard tests/fuzz/*.c \
+	$(patsubst %,userspace/policy/%.c,http_request fields* media overrides params spelling url_path)) userspace/journal/mask.c
 $(call objects,$(FUZZED_SOURCES)) $(LLHTTP_OBJECTS): CPPFLAGS += $(COVERAGE)
 
 $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT_OBJECTS) $(BUILD)/libgateway.a $(BUILD)/libreins.a

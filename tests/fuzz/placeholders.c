@@ -73,6 +73,10 @@ static void check(struct text given, struct text sent, size_t count, const char 
 	if (shows_mark(given))
 		return;
 	require(shows_mark(sent) == (count > 0));
+	scrub_text(given, &echo);
+	if (!text_equal(given, buffer_text(&echo))) /* the fuzzer has learnt a value */
+		return;
+	echo.size = 0;
 	scrub_text(sent, &echo);
 	require(!shows_mark(buffer_text(&echo)));
 }

@@ -6,7 +6,7 @@
 #define BUFFER(name) _cleanup_(buffer_free) struct buffer name = { 0 }
 
 static const char *const secrets[] = { "sk-Zq7/Lm+9xW==", "sk-Zq7/Lm", "%25\\\\\"\xc3\xa9 ab%",
-				       "aaaaaaab" };
+				       "zzzzzzzb" };
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {

@@ -85,6 +85,17 @@ static void the_longest_value_counts_and_blanks_round_one_do_not(void **state)
 			PLACEHOLDER_PREFIX "TEN," PLACEHOLDER_PREFIX "ONE");
 }
 
+static void a_value_that_overlaps_another_is_gone_too(void **state)
+{
+	BUFFER(out);
+
+	(void)state;
+	learn("A", "ends-in-sk");
+	assert_scrubbed("ends-in-" KEY ".", PLACEHOLDER_PREFIX "A" STAND_IN ".");
+	assert_int_equal(scrub_in_pieces(SCRUB_FITTED, text_of("ends-in-" KEY "."), 1, 1, &out), 0);
+	assert_string_equal(out.bytes, "reins-placreins-placeho.");
+}
+
 static void the_history_is_bounded_and_spares_what_is_held(void **state)
 {
 	struct value *held;
@@ -396,6 +407,7 @@ int main(void)
 		TEST(each_spelling_becomes_the_placeholder),
 		TEST(a_value_may_hold_what_escapes_begin_with),
 		TEST(the_longest_value_counts_and_blanks_round_one_do_not),
+		TEST(a_value_that_overlaps_another_is_gone_too),
 		TEST(the_history_is_bounded_and_spares_what_is_held),
 		TEST(only_a_possible_start_is_held_back),
 		TEST(a_fitted_placeholder_is_cut_or_padded),

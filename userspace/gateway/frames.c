@@ -75,7 +75,7 @@ static int begin_frame(struct frames *frames, struct buffer *out)
 	frames->is_streamed = frames->head[0] & FINAL && frames->left > MAX_GATHERED;
 	frames->sieve.is_fitted = frames->is_streamed;
 	if (frames->is_streamed)
-		put_head(frames->head[0], frames->sieve.held.size + frames->left, out);
+		put_head(frames->head[0], sieve_owes(&frames->sieve) + frames->left, out);
 	return 0;
 }
 

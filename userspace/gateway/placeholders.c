@@ -1,10 +1,14 @@
 #include "gateway/placeholders.h"
 
 #include <ctype.h>
+#include <sys/param.h>
 
 #include "gateway/base64.h"
-#include "gateway/spelling.h"
+#include "gateway/respelling.h"
 #include "policy/credential.h"
+#include "policy/media.h"
+#include "policy/overrides.h"
+#include "policy/spelling.h"
 
 static void put(struct buffer *out, struct text text)
 {
@@ -18,17 +22,11 @@ static bool take_word(struct text *text, const char *word, bool in_query)
 	struct text rest = *text;
 
 	for (; *word; word++) {
-		struct text taken = text_take(&rest, 1);
-		char digits[3];
-
-		if (!taken.size)
-			return false;
-		if (taken.bytes[0] == *word)
-			continue;
-		if (!in_query || taken.bytes[0] != '%' || rest.size < 2)
-			return false;
-		snprintf(digits, sizeof(digits), "%02x", (u8)*word);
-		if (strncasecmp(text_take(&rest, 2).bytes, digits, 2) != 0)
+		if (rest.size && rest.bytes[0] == *word)
+			text_take(&rest, 1);
+		else if (in_query && rest.size && escape_at(rest, 0) == *word)
+			text_take(&rest, strlen("%00"));
+		else
 			return false;
 	}
 	*text = rest;
@@ -105,31 +103,26 @@ void substitute_in_target(struct substitutions substitutions, struct text target
 	substitute(substitutions, target, true, out);
 }
 
-static bool take_caseless(struct text *text, const char *word)
-{
-	return text->size >= strlen(word) && strncasecmp(text->bytes, word, strlen(word)) == 0 &&
-	       text_take(text, strlen(word)).size;
-}
-
 /* These say where a request goes, what it does or how it is read, and were judged as they are. */
-static bool is_structural(struct text name)
+static bool is_structural(const struct http_header *header)
 {
 	static const char *const names[] = {
 		"host",	   "transfer-encoding", "te",	  "trailer",
 		"upgrade", "connection",	"expect", "keep-alive",
 	};
-	static const char *const families[] = {
-		"content-",    "x-http-method", "x-method-",
-		"x-original-", "x-rewrite-",	"x-forwarded-",
-	};
+	static const char *const families[] = { "content-", "x-http-method", "x-method-" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (name.size == strlen(names[i]) && take_caseless(&name, names[i]))
+		if (header_is(header, names[i]))
 			return true;
-	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
-		if (take_caseless(&name, families[i]))
+	for (size_t i = 0; i < ARRAY_SIZE(families); i++) {
+		struct http_header start = *header;
+
+		start.name.size = MIN(start.name.size, strlen(families[i]));
+		if (header_is(&start, families[i]))
 			return true;
-	return false;
+	}
+	return header_overrides_target(header);
 }
 
 /* Returns false, having done nothing, for a value that is not "Basic BASE64". */
@@ -141,10 +134,10 @@ static bool substitute_in_basic(struct substitutions substitutions, struct text 
 	struct value *last;
 	size_t start;
 
-	if (!take_caseless(&token, "basic "))
+	if (!text_is_word(text_take_until(&token, " "), "basic") || !token.size)
 		return false;
-	while (take_caseless(&token, " "))
-		;
+	while (text_starts_with(token, " "))
+		text_take(&token, 1);
 	/* A bare placeholder, which may stand for the whole token, is base64url by chance. */
 	if (memmem(token.bytes, token.size, PLACEHOLDER_PREFIX, strlen(PLACEHOLDER_PREFIX)) ||
 	    !base64_decode(token, &given))
@@ -164,7 +157,7 @@ static bool substitute_in_basic(struct substitutions substitutions, struct text 
 void substitute_in_header(struct substitutions substitutions, const struct http_header *header,
 			  struct buffer *out)
 {
-	if (is_structural(header->name))
+	if (is_structural(header))
 		put(out, header->value);
 	else if (!substitute_in_basic(substitutions, header->value, out))
 		substitute(substitutions, header->value, false, out);

@@ -1,13 +1,25 @@
 #include "gateway/sieve.h"
 
+#include <sys/param.h>
+
 #include "gateway/values.h"
 
-static void add_fitted(struct text text, size_t size, struct buffer *out)
+static void pass_clean(struct sieve *sieve, struct text text, struct buffer *out)
 {
-	char *room = buffer_reserve(out, size);
+	sieve->replaced -= text_take(&text, sieve->replaced).size;
+	buffer_add(out, text);
+}
 
-	memset(room, '-', size);
-	memcpy(room, text.bytes, text.size < size ? text.size : size);
+static void replace(struct sieve *sieve, struct sighting sighting, struct buffer *out)
+{
+	size_t size;
+
+	if (sighting.size <= sieve->replaced)
+		return;
+	size = sieve->is_fitted ? sighting.size - sieve->replaced : sighting.stand_in.size;
+	sieve->replaced = sighting.size;
+	memcpy(memset(buffer_reserve(out, size), '-', size), sighting.stand_in.bytes,
+	       MIN(size, sighting.stand_in.size));
 	buffer_commit(out, size);
 }
 
@@ -23,14 +35,12 @@ void sieve_pass(struct sieve *sieve, struct text piece, bool is_last, struct buf
 	while (piece.size) {
 		struct sighting sighting = values_find(piece, is_last);
 
-		buffer_add(out, text_take(&piece, sighting.start));
+		pass_clean(sieve, text_take(&piece, sighting.start), out);
 		if (!sighting.size)
 			break;
-		text_take(&piece, sighting.size);
-		if (sieve->is_fitted)
-			add_fitted(sighting.stand_in, sighting.size, out);
-		else
-			buffer_add(out, sighting.stand_in);
+		replace(sieve, sighting, out);
+		/* Another may begin within it, and would else lose only its start. */
+		pass_clean(sieve, text_take(&piece, 1), out);
 	}
 	if (piece.size)
 		buffer_add(&sieve->held, piece);

@@ -2,8 +2,9 @@
 
 #include "base/error.h"
 #include "gateway/base64.h"
-#include "gateway/spelling.h"
+#include "gateway/respelling.h"
 #include "policy/credential.h"
+#include "policy/spelling.h"
 
 _Static_assert((int)MIN_SECRET_SIZE >= (int)OPENING_SIZE, "a value has a whole opening");
 
@@ -45,19 +46,9 @@ void buffer_wipe(struct buffer *buffer)
 	buffer_free(buffer);
 }
 
-/* A server drops the blanks round a header's value. */
-static struct text trimmed(struct text text)
-{
-	while (text.size && (text.bytes[0] == ' ' || text.bytes[0] == '\t'))
-		text = (struct text){ text.bytes + 1, text.size - 1 };
-	while (text.size && (text.bytes[text.size - 1] == ' ' || text.bytes[text.size - 1] == '\t'))
-		text.size--;
-	return text;
-}
-
 static int check(struct text bytes)
 {
-	if (trimmed(bytes).size < MIN_SECRET_SIZE || bytes.size > MAX_SECRET_SIZE)
+	if (text_trim(bytes).size < MIN_SECRET_SIZE || bytes.size > MAX_SECRET_SIZE)
 		return fail(-EINVAL, "its value must be %d to %d bytes long", MIN_SECRET_SIZE,
 			    MAX_SECRET_SIZE);
 	for (size_t i = 0; i < bytes.size; i++)
@@ -83,7 +74,7 @@ static struct value *value_new(const char *env, struct text bytes)
 {
 	struct value *value = xcalloc(1, sizeof(*value));
 	struct buffer *percent = &value->forms[FORM_PERCENT].text;
-	struct text core = trimmed(bytes);
+	struct text core = text_trim(bytes); /* as a server does with a header's value */
 
 	value->placeholder = xasprintf(PLACEHOLDER_PREFIX "%s", env);
 	buffer_add(&value->bytes, bytes);

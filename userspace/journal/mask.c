@@ -446,6 +446,18 @@ bool mask_body(struct text body, struct buffer *out)
 	return mask(body, out, mask_prose);
 }
 
+/* Each line is a field, and an open quote in one must not hide the next. */
+static bool mask_summary(struct text summary, struct buffer *out)
+{
+	bool masked = false;
+
+	for (struct text rest = summary, line; text_next_part(&rest, '\n', &line);) {
+		masked |= mask_body(line, out);
+		buffer_append(out, "\n", line.bytes + line.size < summary.bytes + summary.size);
+	}
+	return masked;
+}
+
 void mask_event(struct event *event, struct buffer *store)
 {
 	size_t url, body;
@@ -457,7 +469,7 @@ void mask_event(struct event *event, struct buffer *store)
 	url = store->size;
 	event->masked |= mask_url(event->url, store);
 	body = store->size;
-	event->masked |= mask_body(event->body, store);
+	event->masked |= mask_summary(event->body, store);
 	event->argv = (struct text){ store->bytes, url };
 	event->url = (struct text){ store->bytes + url, body - url };
 	event->body = (struct text){ store->bytes + body, store->size - body };

@@ -1,4 +1,4 @@
-#include "gateway/spelling.h"
+#include "gateway/respelling.h"
 
 #include <ctype.h>
 
