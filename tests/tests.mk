@@ -18,7 +18,7 @@ $(UNIT_TESTS) $(TEST_TOOLS) $(HOST_BENCHES): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPP
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka -lssl
 
-unit-tests: $(UNIT_TESTS) $(BUILD)/reins $(BUILD)/tests/tools/exporter
+unit-tests: $(UNIT_TESTS) $(BUILD)/reins $(BUILD)/tests/tools/exporter $(BUILD)/tests/tools/gateway
 
 sanitized-unit-tests:
 	$(MAKE) $(SANITIZED) unit-tests fuzzers

@@ -52,17 +52,41 @@ class Peer:
         self.unread = bytearray()
         self.sending: Future[None] | None = None
 
-    def connects(self, name: bytes) -> None:
+    def connects(self, name: bytes, roots: str = "run-ca.pem") -> None:
         """With a name or an address, in TLS."""
         port = int(Path("gateway.port").read_text())
         self.link = socket.create_connection(("127.0.0.1", port), PATIENCE)
         self.link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if name:
-            context = ssl.create_default_context(cafile="run-ca.pem")
+            context = ssl.create_default_context(cafile=roots)
             context.options &= ~ssl.OP_IGNORE_UNEXPECTED_EOF
             self.link = context.wrap_socket(
                 self.link, server_hostname=name.decode(), suppress_ragged_eofs=False
             )
+
+    def tunnels(self, name: bytes) -> None:
+        """It trusts only the server's own CA, so others' lines go on meanwhile."""
+        self.sending = senders.submit(self.connects, name, "ca.pem")
+
+    def is_alerted(self, text: bytes) -> None:
+        """The name to connect to, and the alert that refuses it."""
+        name, alert = text.split(b" ", 1)
+
+        def attempt() -> None:
+            try:
+                self.connects(name)
+            except ssl.SSLError as error:
+                expect(alert.decode() in str(error), error)
+            else:
+                raise Mismatch("the handshake succeeded")
+
+        self.sending = senders.submit(attempt)
+
+    def is_done(self, _: bytes) -> None:
+        """With what went on meanwhile."""
+
+    def stops_listening(self, _: bytes) -> None:
+        listener.shutdown(socket.SHUT_RD)
 
     def accepts(self, certificate: bytes) -> None:
         """With a certificate's file, in TLS."""
@@ -115,10 +139,14 @@ class Peer:
         self.unread += more
 
     def gets(self, text: bytes) -> None:
-        while len(self.unread) < len(text) and text.startswith(self.unread):
-            self.read_more()
-        expect(self.unread.startswith(text), self.unread)
-        del self.unread[: len(text)]
+        done = 0
+        while done < len(text):
+            if not self.unread:
+                self.read_more()
+            size = min(len(self.unread), len(text) - done)
+            expect(text.startswith(self.unread[:size], done), self.unread)
+            del self.unread[:size]
+            done += size
 
     def finds(self, text: bytes) -> None:
         """As `gets`, after anything."""
@@ -165,6 +193,13 @@ class Peer:
             got = b"ragged"
         expect(not self.unread and got in ending.split(b" or "), (self.unread, got))
 
+    def is_turned_away(self, _: bytes) -> None:
+        try:
+            self.connects(b"")
+        except ConnectionResetError:
+            return
+        self.sees(b"reset")
+
     def ends(self, _: bytes) -> None:
         """Its own side of TCP."""
         socket.socket.shutdown(self.link, socket.SHUT_WR)
@@ -201,11 +236,11 @@ def play(line: str, peers: dict[str, Peer]) -> None:
         subprocess.run(rest, shell=True, check=True)
     else:
         verb, _, text = rest.partition(" ")
-        if verb in ("connects", "accepts"):
-            peers[who] = Peer()
         peer = peers.setdefault(who, Peer())
         if peer.sending:
             peer.sending.result()
+        if verb in ("connects", "tunnels", "accepts"):
+            peer = peers[who] = Peer()
         getattr(peer, verb)(spell(text))
 
 
