@@ -9,7 +9,7 @@ GATEWAY='' DESTINATION=127.0.0.1
 # start_gateway [SETTING...]: more rules may be in RULES, and more hosts for the credential in BOUND.
 start_gateway() {
 	mkdir -p etc
-	echo "$DESTINATION api.test open.test other.test banned.test" >etc/hosts
+	echo "$DESTINATION api.test open.test other.test banned.test" >>etc/hosts
 	echo "$SECRET" >secret
 	[[ -e server.pem ]] || certify server "DNS:api.test,DNS:open.test,DNS:other.test,IP:$DESTINATION"
 	[[ -e system.pem ]] || cp ca.pem system.pem

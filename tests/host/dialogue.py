@@ -85,6 +85,10 @@ class Peer:
     def is_done(self, _: bytes) -> None:
         """With what went on meanwhile."""
 
+    def reserves(self, other: bytes) -> None:
+        self.link = socket.socket(socket.AF_INET6)
+        self.link.bind((other.decode(), listener.getsockname()[1]))
+
     def stops_listening(self, _: bytes) -> None:
         listener.shutdown(socket.SHUT_RD)
 
@@ -212,8 +216,8 @@ class Peer:
         self.link.setblocking(False)
         try:
             self.link.unwrap()
-        except (ssl.SSLWantReadError, ssl.SSLEOFError):
-            pass
+        except (ssl.SSLError, ConnectionError):
+            pass  # its own close_notify has gone out, and that is enough
         self.link.close()
 
     def resets(self, _: bytes) -> None:

@@ -77,6 +77,39 @@ test_a_head_is_written_anew_without_what_is_for_one_hop() {
 	END
 }
 
+test_any_method_passes_and_a_body_that_may_be_ignored_ends_the_servers_connection() {
+	start_gateway
+	dialogue <<-END
+		client connects
+		client sends VERSION-CONTROL / HTTP/1.1|Host: open.test||GET / HTTP/1.1|Host: open.test|Content-Length: 1||x$GET
+		server accepts
+		server gets VERSION-CONTROL / HTTP/1.1|Host: open.test||
+		server sends $OK
+		server gets GET / HTTP/1.1|Host: open.test|Content-Length: 1|Connection: close||x
+		server sends $OK
+		server sees end
+		server accepts
+		server gets $GET
+		client gets $OK$OK
+	END
+}
+
+test_a_name_for_both_loopback_addresses_reaches_a_server_on_either() {
+	DESTINATION=::1
+	mkdir etc
+	echo '127.0.0.1 open.test' >etc/hosts
+	start_gateway
+	# The server takes the same port on ::1 too, and does not listen there.
+	DESTINATION=127.0.0.1 dialogue <<-END
+		server reserves ::1
+		client connects
+		client sends GET / HTTP/1.1|Host: api.test||$GET
+		client is_told 502 cannot connect to ::1
+		server accepts
+		server gets $GET
+	END
+}
+
 test_responses_without_a_body_leave_the_connection_in_step() {
 	start_gateway
 	dialogue <<-END
@@ -142,12 +175,12 @@ test_large_bodies_pass_whole_and_a_slow_reader_holds_the_sender_up() {
 	start_gateway
 	dialogue <<-END
 		client connects open.test
-		client pours PUT / HTTP/1.1|Host: open.test|Content-Length: 20000000||{2000000 0123456789}
+		client pours PUT / HTTP/1.1|Host: open.test|Content-Length: 8000000||{800000 0123456789}
 		server accepts server.pem
-		server gets PUT / HTTP/1.1|Host: open.test|Content-Length: 20000000||{2000000 0123456789}
-		server pours HTTP/1.1 200 OK|Transfer-Encoding: chunked||1312d00|{2000000 9876543210}|0||
+		server gets PUT / HTTP/1.1|Host: open.test|Content-Length: 8000000||{800000 0123456789}
+		server pours HTTP/1.1 200 OK|Transfer-Encoding: chunked||7a1200|{800000 9876543210}|0||
 		client gets HTTP/1.1 200 OK|Transfer-Encoding: chunked||
-		client gets_chunks {2000000 9876543210}
+		client gets_chunks {800000 9876543210}
 		client gets 0||
 		client sends PUT / HTTP/1.1|Host: open.test|Content-Length: 9000000000||
 		client is_held_up
@@ -178,7 +211,7 @@ test_a_pause_outlasts_every_time_limit() {
 }
 
 test_a_broken_response_never_looks_complete() {
-	local head rest='0|a|'
+	local head
 	start_gateway
 	for head in 'Transfer-Encoding: chunked||2|ok|' 'Content-Length: 3||ok'; do
 		for ending in closes resets; do
@@ -198,7 +231,7 @@ test_a_broken_response_never_looks_complete() {
 		server accepts
 		server sends HTTP/1.1 200 OK|Transfer-Encoding: chunked||2|ok|
 		client finds ok|
-		server sends $rest|
+		server sends 0|a||
 		client sees reset
 	END
 }
@@ -233,7 +266,7 @@ test_a_response_that_cannot_be_read_one_way_is_a_502() {
 			server accepts
 			server gets $GET
 			server sends $response
-			server ends
+			server closes
 			client is_told 502 $cause"
 	done <<-END | dialogue
 		not HTTP:SSH-2.0-OpenSSH|

@@ -61,6 +61,7 @@ test_a_head_that_servers_could_read_differently_is_refused() {
 		400 holds a # <- GET /admin#/../x HTTP/1.1|Host: open.test||
 		400 must start with / <- GET * HTTP/1.1|Host: open.test||
 		400 must start with / <- GET ftp://open.test/ HTTP/1.1|Host: open.test||
+		400 first line <- EHLO example.test|
 		400 method <- SSH-2.0-OpenSSH_9.2|
 		400 method <- \\0\\0\\0\\x08\\x04\\xd2\\x16\\x2f
 		405 CONNECT <- CONNECT open.test:443 HTTP/1.1|Host: open.test||
@@ -79,7 +80,6 @@ test_host_must_be_what_the_connection_is_for() {
 		400 another host <- GET https://api.test/ HTTP/1.1|Host: open.test||
 		400 another host <- GET https://open.test:1/ HTTP/1.1|Host: open.test||
 		400 another host <- GET https://open.test@api.test/ HTTP/1.1|Host: open.test||
-		403 <- GET https://open.test/admin/x HTTP/1.1|Host: open.test||
 	END
 	refusals <<-END
 		400 no Host <- GET / HTTP/1.0||
@@ -94,6 +94,8 @@ test_host_must_be_what_the_connection_is_for() {
 	END
 	dialogue <<-END
 		client connects
+		client sends GET http://open.test/admin/x HTTP/1.1|Host: open.test||
+		client is_told 403 rule no-admin
 		client sends GET / HTTP/1.1|Host: banned.test||GET / HTTP/1.1|Host: looked-up.test||
 		client is_told 403 rule banned
 		server accepts

@@ -78,13 +78,13 @@ test_a_long_or_partial_body_keeps_its_length() {
 		client sends $GET
 		server finds ||
 		server sends HTTP/1.1 200 OK|Content-Length: 262145||$SECRET.
-		client gets HTTP/1.1 200 OK|Content-Length: 262145||$PLACEHOLDER*.
+		client gets HTTP/1.1 200 OK|Content-Length: 262145||$PLACEHOLDER-.
 		server pours {262122 .}
 		client gets {262122 .}
 		client sends $GET
 		server finds ||
 		server sends HTTP/1.1 206 Part|Content-Length: 23||$SECRET.
-		client gets HTTP/1.1 206 Part|Content-Length: 23||$PLACEHOLDER*.
+		client gets HTTP/1.1 206 Part|Content-Length: 23||$PLACEHOLDER-.
 	END
 }
 

@@ -98,7 +98,7 @@ void compose_request(const struct parsed_request *request, const struct credenti
 	if (request->wants_websocket)
 		compose_upgrade(out);
 	else
-		add(out, "\r\n");
+		add(out, request->has_odd_body ? "Connection: close\r\n\r\n" : "\r\n");
 }
 
 /* Some servers merge trailers into the headers, after the verdict. So only checksums pass. */

@@ -16,7 +16,7 @@ struct phase {
 struct connection {
 	struct origin origin;
 	struct host_name name; /* from the TLS hello; empty if there was none */
-	bool is_tls, is_scrubbed;
+	bool is_tls, is_scrubbed, has_changed_address;
 	struct stream client, server;
 	u64 server_trust; /* roots_generation() when the server was verified */
 

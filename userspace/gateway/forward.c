@@ -119,7 +119,8 @@ static bool connect_to_server(struct connection *connection)
 	int result = upstream_connect(connection, connection->is_tls);
 
 	if (result < 0)
-		return exchange_fail(connection->exchange, HTTP_STATUS_BAD_GATEWAY);
+		return upstream_try_other_loopback(connection, connection->exchange->judged.host) ||
+		       exchange_fail(connection->exchange, HTTP_STATUS_BAD_GATEWAY);
 	return result && depart(connection->exchange);
 }
 

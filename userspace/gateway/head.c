@@ -11,27 +11,55 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "gateway/bounds.h"
+#include "policy/spelling.h"
 
 enum {
-	GLANCE_SIZE = 24, /* longer than any method */
+	MAX_METHOD_SIZE = 32,
 	VERSION_SIZE = sizeof("HTTP/1.1") - 1,
 };
 
 /* For llhttp, trailers are the headers of this. */
 static const char trailers_start[] = "HTTP/1.1 200 OK\r\n";
 
-static bool is_blank(char byte)
+static size_t method_size(struct text input)
 {
-	return byte == ' ' || byte == '\t';
+	size_t size = 0;
+
+	while (size < input.size && size < MAX_METHOD_SIZE &&
+	       (isupper((u8)input.bytes[size]) || (size && is_one_of(input.bytes[size], "-_"))))
+		size++;
+	return size;
 }
 
-static struct text trim(struct text text)
+/* Another protocol's greeting may be followed by nothing, so the first bytes are judged at once. */
+static int check_start(enum head_kind kind, struct text input)
 {
-	while (text.size && is_blank(text.bytes[0]))
-		text_skip(&text, 1);
-	while (text.size && is_blank(text.bytes[text.size - 1]))
-		text.size--;
-	return text;
+	size_t size = kind == HEAD_REQUEST ? method_size(input) : 0;
+
+	if (kind == HEAD_RESPONSE && input.size >= VERSION_SIZE &&
+	    !text_starts_with(input, "HTTP/"))
+		return fail(-EBADMSG, "it is not HTTP");
+	if (kind == HEAD_REQUEST && size < input.size && (!size || input.bytes[size] != ' ') &&
+	    !is_word(input, "\r"))
+		return fail(-EBADMSG, "it is not HTTP, or its method is not in upper case");
+	return 0;
+}
+
+static int check_first_line(struct head *head, enum head_kind kind, struct text line)
+{
+	struct text version = line;
+
+	if (kind == HEAD_REQUEST && line.size > VERSION_SIZE)
+		text_skip(&version, line.size - VERSION_SIZE);
+	head->is_old = text_starts_with(version, "HTTP/1.0");
+	if ((!head->is_old && !text_starts_with(version, "HTTP/1.1")) ||
+	    line.size <= VERSION_SIZE ||
+	    version.bytes[kind == HEAD_REQUEST ? -1 : VERSION_SIZE] != ' ')
+		return fail(-EBADMSG, "its first line is not that of HTTP/1.1 or HTTP/1.0");
+	if (kind == HEAD_RESPONSE && (line.bytes[VERSION_SIZE + 1] == '0' ||
+				      strspn(line.bytes + VERSION_SIZE + 1, "0123456789") != 3))
+		return fail(-EBADMSG, "its status is not a number from 100 to 999");
+	return 0;
 }
 
 /* Returns the head's size, or 0 if its end is yet to come. */
@@ -45,11 +73,14 @@ static int scan(struct head *head, enum head_kind kind, struct text input)
 		if ((previous == '\r') != (byte == '\n'))
 			return fail(-EBADMSG, "a line does not end in CR LF");
 		if (byte == '\n') {
+			if (!head->lines && kind != HEAD_TRAILERS &&
+			    check_first_line(head, kind, (struct text){ input.bytes, at - 1 }) < 0)
+				return -EBADMSG;
 			if (at == 1 || input.bytes[at - 2] == '\n')
 				return (int)at + 1;
 			if (++head->lines > MAX_HEADERS + (kind != HEAD_TRAILERS))
 				return fail(-E2BIG, "it has more than %d headers", MAX_HEADERS);
-		} else if (is_blank((char)byte)) {
+		} else if (byte == ' ' || byte == '\t') {
 			if (previous == '\n')
 				return fail(-EBADMSG, "a line is folded, or starts with a space");
 		} else if (byte != '\r') {
@@ -69,7 +100,6 @@ static int scan(struct head *head, enum head_kind kind, struct text input)
 		((struct head *)parser->data)->field = (struct text){ bytes, size }; \
 		return 0; \
 	}
-DEFINE_TAKER(method)
 DEFINE_TAKER(target)
 DEFINE_TAKER(phrase)
 
@@ -89,7 +119,7 @@ static int take_value(llhttp_t *parser, const char *bytes, size_t size)
 
 	if (!head->header_count)
 		return -1;
-	head->headers[head->header_count - 1].value = trim((struct text){ bytes, size });
+	head->headers[head->header_count - 1].value = text_trim((struct text){ bytes, size });
 	return 0;
 }
 
@@ -97,26 +127,6 @@ static int stop(llhttp_t *parser)
 {
 	(void)parser;
 	return HPE_PAUSED;
-}
-
-/* Another protocol's greeting may be followed by nothing, so the first bytes are judged at once. */
-static int glance(enum head_kind kind, struct text input)
-{
-	static const llhttp_settings_t nothing;
-	llhttp_t parser;
-
-	if (kind == HEAD_TRAILERS || !input.size)
-		return 0;
-	llhttp_init(&parser, kind == HEAD_REQUEST ? HTTP_REQUEST : HTTP_RESPONSE, &nothing);
-	switch (llhttp_execute(&parser, input.bytes,
-			       input.size < GLANCE_SIZE ? input.size : GLANCE_SIZE)) {
-	case HPE_INVALID_METHOD:
-		return fail(-EBADMSG, "it does not start with a method of HTTP, in upper case");
-	case HPE_INVALID_CONSTANT:
-		return fail(-EBADMSG, "it is not HTTP");
-	default:
-		return 0;
-	}
 }
 
 static bool is_token(struct text text)
@@ -130,34 +140,32 @@ static bool is_token(struct text text)
 	return text.size > 0;
 }
 
-static int check(struct head *head, enum head_kind kind, struct text bytes)
+static int check_fields(const struct head *head, enum head_kind kind)
 {
-	const char *version = bytes.bytes;
-
-	if (kind == HEAD_REQUEST)
-		version = head->target.bytes + head->target.size + 1;
-	head->is_old = starts_with(version, "HTTP/1.0");
-	if ((!head->is_old && !starts_with(version, "HTTP/1.1")) ||
-	    version[VERSION_SIZE] != (kind == HEAD_REQUEST ? '\r' : ' '))
-		return fail(-EBADMSG, "its first line is not that of HTTP/1.1 or HTTP/1.0");
-	if (kind == HEAD_RESPONSE &&
-	    (head->status < 100 || strspn(version + VERSION_SIZE + 1, "0123456789") != 3))
-		return fail(-EBADMSG, "its status is not a number from 100 to 999");
+	if (kind == HEAD_REQUEST &&
+	    !starts_with(head->target.bytes + head->target.size, " HTTP/1."))
+		return fail(-EBADMSG, "its first line has more than one space in a row");
 	if (head->header_count != head->lines - (kind != HEAD_TRAILERS))
 		return fail(-EBADMSG, "a header has no name");
 	for (size_t i = 0; i < head->header_count; i++) {
 		struct text name = head->headers[i].name;
 
-		if (!is_token(name) || name.bytes[name.size] != ':' || name.bytes[-1] != '\n')
+		if (!is_token(name) || name.bytes[name.size] != ':' ||
+		    (name.bytes != head->bytes && name.bytes[-1] != '\n'))
 			return fail(-EBADMSG, "a header's name holds a space, or is empty");
 	}
 	return 0;
 }
 
+/* llhttp knows only some methods, and reads the rest alike for all but one. */
+static struct text method_for_llhttp(struct text method)
+{
+	return is_word(method, "CONNECT") ? method : text_of("GET");
+}
+
 static int parse(struct head *head, enum head_kind kind, struct text bytes)
 {
 	static const llhttp_settings_t settings = {
-		.on_method = take_method,
 		.on_url = take_target,
 		.on_status = take_phrase,
 		.on_header_field = take_name,
@@ -169,10 +177,20 @@ static int parse(struct head *head, enum head_kind kind, struct text bytes)
 	head->headers = xreallocarray(NULL, head->lines + 1, sizeof(*head->headers));
 	llhttp_init(&parser, kind == HEAD_REQUEST ? HTTP_REQUEST : HTTP_RESPONSE, &settings);
 	parser.data = head;
+	if (kind == HEAD_REQUEST) {
+		struct text method;
+
+		head->method = (struct text){ bytes.bytes, method_size(bytes) };
+		method = method_for_llhttp(head->method);
+		text_skip(&bytes, head->method.size);
+		llhttp_execute(&parser, method.bytes, method.size);
+	} else if (kind == HEAD_TRAILERS) {
+		llhttp_execute(&parser, trailers_start, strlen(trailers_start));
+	}
 	switch (llhttp_execute(&parser, bytes.bytes, bytes.size)) {
 	case HPE_PAUSED:
 		head->status = parser.status_code;
-		return check(head, kind, bytes);
+		return check_fields(head, kind);
 	case HPE_OK:
 		return fail(-EBADMSG, "it is not HTTP");
 	case HPE_UNEXPECTED_CONTENT_LENGTH:
@@ -210,20 +228,18 @@ int head_read(struct head *head, enum head_kind kind, struct text *input)
 		text_skip(input, 2);
 		head->scanned = 0;
 	}
-	size = scan(head, kind, *input);
+	size = check_start(kind, *input) ?: scan(head, kind, *input);
 	if (size <= 0)
-		return glance(kind, *input) ?: size;
+		return size;
 	bytes = (struct text){ input->bytes, (size_t)size };
 	if (kind == HEAD_REQUEST)
 		copy_request_line(&bytes, &copy);
-	else if (kind == HEAD_TRAILERS)
-		buffer_add(&copy, text_of(trailers_start));
 	buffer_add(&copy, bytes);
 	head->bytes = copy.bytes;
 	err = parse(head, kind, buffer_text(&copy));
 	if (err < 0) {
 		head->header_count = 0;
-		return glance(kind, *input) ?: err;
+		return err;
 	}
 	text_skip(input, (size_t)size);
 	return 1;
@@ -256,7 +272,7 @@ bool list_next(struct text *list, struct text *word)
 		const char *comma = memchr(list->bytes, ',', list->size);
 		size_t size = comma ? (size_t)(comma - list->bytes) : list->size;
 
-		*word = trim((struct text){ list->bytes, size });
+		*word = text_trim((struct text){ list->bytes, size });
 		text_skip(list, size + (comma != NULL));
 		if (word->size)
 			return true;

@@ -96,7 +96,7 @@ static u16 read_target(struct parsed_request *request, bool is_tls)
 
 static u16 read_framing(struct parsed_request *request)
 {
-	struct text value;
+	struct text method = request->head.method, value;
 
 	/* CGI and its heirs cannot tell these from the real ones. */
 	if (head_find(&request->head, "content_length", &value) ||
@@ -106,6 +106,8 @@ static u16 read_framing(struct parsed_request *request)
 			"the request cannot be read: its framing is ambiguous (a _ in place of a -)");
 	if (body_begin(&request->body, &request->head, FRAMING_NONE) < 0)
 		return fail(HTTP_STATUS_BAD_REQUEST, "the request cannot be read: %s", failure());
+	request->has_odd_body = !request->body.is_done && !is_word(method, "POST") &&
+				!is_word(method, "PUT") && !is_word(method, "PATCH");
 	return 0;
 }
 

@@ -17,6 +17,8 @@ struct parsed_request {
 	struct body body;
 	struct site site;
 	bool keeps_alive, expects_continue, wants_websocket;
+	/* Some servers ignore such a body, and would read it as a request that was never judged. */
+	bool has_odd_body;
 
 	/* Private. */
 	char *rooted_target;

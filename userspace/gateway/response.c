@@ -318,7 +318,8 @@ static bool conclude(struct exchange *exchange)
 	}
 	if (!is_delivered)
 		stream_reset(server);
-	else if (!response->keeps_alive || exchange->has_passed_end)
+	else if (!response->keeps_alive || exchange->has_passed_end ||
+		 exchange->request.has_odd_body)
 		stream_close(server);
 	return exchange_finish(exchange);
 }

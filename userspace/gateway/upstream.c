@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/format.h"
+#include "gateway/gate.h"
 #include "gateway/roots.h"
 
 struct description {
@@ -67,6 +68,28 @@ static int dial(struct connection *connection)
 	if (errno == EINPROGRESS || errno == EALREADY)
 		return 0;
 	return unreachable(connection, strerror(errno));
+}
+
+bool upstream_try_other_loopback(struct connection *connection, const char *name)
+{
+	static const struct address four = { { [10] = 0xff, 0xff, 127, 0, 0, 1 } },
+				    six = { { [15] = 1 } };
+	const struct address *present = &connection->origin.destination.address;
+	bool is_six = !memcmp(present, &six, sizeof(six));
+	struct origin other = connection->origin;
+
+	other.destination.address = is_six ? four : six;
+	if (connection->has_changed_address || connection->server.tls ||
+	    (!is_six && memcmp(present, &four, sizeof(four)) != 0))
+		return false;
+	/* A rule or a credential for either address would make them two destinations. */
+	if (!gate_is_listed_name(&other, name) || gate_takes(&connection->origin, "") ||
+	    gate_takes(&other, "") || !gate_may_connect(&other, name))
+		return false;
+	stream_close(&connection->server);
+	connection->origin = other;
+	connection->has_changed_address = true;
+	return true;
 }
 
 static int verify(X509_STORE_CTX *chain, void *data)
