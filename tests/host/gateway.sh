@@ -427,12 +427,12 @@ test_a_question_holds_its_request_until_the_answer_or_the_clients_end() {
 		client connects
 		client sends $request
 		client sends first
-		event ask open.test POST /careful first
+		event ask open.test POST /careful text: first
 		server has_no_caller
 		run kill -USR2 $GATEWAY
 		client is_told 403 careful
 		client sends ${request}leave
-		event /careful leave
+		event leave
 		client closes
 		event withdrawn
 		run : >events
