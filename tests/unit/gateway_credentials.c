@@ -417,8 +417,7 @@ static void a_failed_source_rests_and_no_stale_value_goes_out(void **state)
 			answer_failure();
 		pass_time(1);
 		assert_int_equal(completions, 1);
-		assert_string_equal(error,
-				    "cannot read the credential KEY (p.yaml:3): gh ended with 1");
+		assert_string_equal(error, "cannot get KEY: gh ended with 1");
 		assert_sends(use, KEY, KEY);
 	}
 	assert_int_equal(runs, 8); /* at 0, 1, 3, 7, 15, 31, 61 and 91 */

@@ -166,6 +166,24 @@ static void padding_does_not_push_a_recipient_out_of_sight(void **state)
 	assert_contains(shown, "\n[+485 fields]");
 }
 
+static void a_body_cannot_pass_for_another_kind(void **state)
+{
+	(void)state;
+	assert_contains(summary(FORM, "{\"a\":\"&to=b%40x&\"}"), "to: b@x\n");
+	assert_whole(FORM, "subject:a=\xff&to=a%40x", "to: a@x\nsubject:a: \xff");
+	assert_whole("multipart/mixed; boundary=b", "\xef\xbb\xbf[{\"n\":1,\"to\":\"a@x\"}]",
+		     "to: a@x\nn: 1");
+	assert_whole(JSON, "{\"to\":\"Subject: s\\nContent-Type: a\"}",
+		     "to: Subject: s Content-Type: a");
+	assert_whole(JSON, "{\"m\":\"Subject: s\\nContent-Type: a@x\"}",
+		     "m.Subject: s\nm.Content-Type: a@x");
+	assert_string_equal(
+		summary(JSON,
+			"{\"n\":1,\"aaaaaaaaaaaaaaaaaaaaaaaaa\":{\"to\":{\"bbbbbbbbbbbbbbbbbbbbbbbbb\":2}}}"),
+		"aaaaaaaaaaaaaaaaaaaaaa...bbbbbbbbbbbbbbbbbbbbbb: 2\nn: 1");
+	assert_false(was_whole);
+}
+
 static void a_cut_among_recipients_says_how_many_there_are(void **state)
 {
 	_cleanup_(freep) char *list = repeated("to=user#%40x&", 500);
@@ -176,6 +194,17 @@ static void a_cut_among_recipients_says_how_many_there_are(void **state)
 	assert_contains(summary(FORM, list), " kB, 500 addresses]");
 	assert_false(was_whole);
 	assert_contains(summary(FORM, fields), "\n[+10 fields, 10 of them for recipients]");
+	assert_false(was_whole);
+}
+
+static void deep_nesting_ends_with_a_mark(void **state)
+{
+	_cleanup_(freep) char *opening = repeated("{\"a\":", 2000), *closing = repeated("}", 2000);
+	STRING(body, "{\"a\":%s1%s,\"to\":\"a@x\"}", opening, closing);
+
+	(void)state;
+	assert_contains(summary(JSON, body), "to: a@x\na.a.a.");
+	assert_contains(summary(JSON, body), "a.a: [nested too deeply]");
 	assert_false(was_whole);
 }
 
@@ -214,7 +243,9 @@ int main(void)
 		cmocka_unit_test(a_mail_is_opened_wherever_it_is),
 		cmocka_unit_test(a_multipart_is_shown_by_its_parts),
 		cmocka_unit_test(padding_does_not_push_a_recipient_out_of_sight),
+		cmocka_unit_test(a_body_cannot_pass_for_another_kind),
 		cmocka_unit_test(a_cut_among_recipients_says_how_many_there_are),
+		cmocka_unit_test(deep_nesting_ends_with_a_mark),
 		cmocka_unit_test(the_start_of_a_long_mail_is_shown_as_such),
 		cmocka_unit_test(secrets_are_masked_and_their_masks_hide_nothing_else),
 	};

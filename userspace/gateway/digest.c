@@ -15,7 +15,7 @@ enum {
 	CUT_MARK_SIZE = sizeof(" [+999 kB, 999,999 addresses]"),
 	DROPPED_LINE_SIZE = sizeof("\n[+9,999,999 fields, 9,999,999 of them for recipients]"),
 	RECIPIENT_WEIGHT = 4,
-	HALF = (sizeof(struct label) - sizeof("...")) / 2,
+	HALF = (sizeof((struct label){ 0 }.text) - sizeof("...")) / 2,
 	CUT_LABEL_SIZE = 2 * HALF + 3, /* no other is as long */
 };
 
@@ -64,22 +64,6 @@ static void join_lines(struct buffer *text)
 			text->bytes[i] = ' ';
 }
 
-struct label label_within(const struct label *outer, struct text inner)
-{
-	_cleanup_(buffer_free) struct buffer whole = { 0 };
-	struct label label;
-
-	buffer_printf(&whole, "%s%s", outer->text, *outer->text && inner.size ? "." : "");
-	squeeze(&inner, SIZE_MAX, &whole);
-	join_lines(&whole);
-	if (whole.size < CUT_LABEL_SIZE)
-		memcpy(label.text, whole.bytes, whole.size + 1);
-	else
-		snprintf(label.text, sizeof(label.text), "%.*s...%.*s", HALF, whole.bytes, HALF,
-			 whole.bytes + whole.size - HALF);
-	return label;
-}
-
 static enum rank rank_of_word(const char *word, size_t size)
 {
 	static const char *const words[][12] = {
@@ -97,11 +81,9 @@ static enum rank rank_of_word(const char *word, size_t size)
 }
 
 /* By the words of a label such as "message.toRecipients.address". */
-static enum rank rank_of(const struct label *label)
+static enum rank rank_of(const char *name, enum rank best)
 {
-	enum rank best = RANK_OTHER;
-
-	for (const char *word = label->text, *end; *word; word = end) {
+	for (const char *word = name, *end; *word; word = end) {
 		enum rank rank;
 
 		for (end = word + 1; isalpha((u8)*word) && isalpha((u8)*end); end++)
@@ -111,6 +93,23 @@ static enum rank rank_of(const struct label *label)
 		best = rank > best ? rank : best;
 	}
 	return best;
+}
+
+struct label label_within(const struct label *outer, struct text inner)
+{
+	_cleanup_(buffer_free) struct buffer whole = { 0 };
+	struct label label;
+
+	buffer_printf(&whole, "%s%s", outer->text, *outer->text && inner.size ? "." : "");
+	squeeze(&inner, SIZE_MAX, &whole);
+	join_lines(&whole);
+	label.rank = rank_of(whole.bytes, outer->rank);
+	if (whole.size < CUT_LABEL_SIZE)
+		memcpy(label.text, whole.bytes, whole.size + 1);
+	else
+		snprintf(label.text, sizeof(label.text), "%.*s...%.*s", HALF, whole.bytes, HALF,
+			 whole.bytes + whole.size - HALF);
+	return label;
 }
 
 static void count_dropped(struct digest *digest, enum rank rank)
@@ -124,21 +123,21 @@ static void count_dropped(struct digest *digest, enum rank rank)
 static struct digest_line *insert_line(struct digest *digest, const struct label *label)
 {
 	struct digest_line *lines = digest->lines;
-	enum rank rank = rank_of(label);
+	enum rank rank = label->rank;
 	size_t place = digest->count;
 
-	while (place && lines[place - 1].rank < rank)
+	while (place && lines[place - 1].label.rank < rank)
 		place--;
 	if (place == MAX_DIGEST_LINES) {
 		count_dropped(digest, rank);
 		return NULL;
 	}
 	if (digest->count == MAX_DIGEST_LINES) {
-		count_dropped(digest, lines[--digest->count].rank);
+		count_dropped(digest, lines[--digest->count].label.rank);
 		buffer_free(&lines[digest->count].value);
 	}
 	memmove(lines + place + 1, lines + place, (digest->count++ - place) * sizeof(*lines));
-	lines[place] = (struct digest_line){ .label = *label, .rank = rank };
+	lines[place] = (struct digest_line){ .label = *label };
 	return &lines[place];
 }
 
@@ -147,7 +146,8 @@ void digest_add(struct digest *digest, const struct label *label, struct text va
 	struct digest_line *line = digest->lines;
 
 	digest->is_partial |= strlen(label->text) == CUT_LABEL_SIZE;
-	while (line < digest->lines + digest->count && strcmp(line->label.text, label->text) != 0)
+	while (line < digest->lines + digest->count &&
+	       (line->label.rank != label->rank || strcmp(line->label.text, label->text) != 0))
 		line++;
 	if (line == digest->lines + digest->count)
 		line = insert_line(digest, label);
@@ -207,7 +207,7 @@ static void fill_with_addresses(struct cell *cell, struct text value)
 
 static size_t weight_of(const struct digest_line *line)
 {
-	return line->rank == RANK_RECIPIENT ? RECIPIENT_WEIGHT : 1;
+	return line->label.rank == RANK_RECIPIENT ? RECIPIENT_WEIGHT : 1;
 }
 
 /* Each has room for a cut's mark. The rest goes round in turns, so the short ones are whole. */
@@ -270,14 +270,14 @@ void digest_write(struct digest *digest, size_t room, struct buffer *out)
 
 		if (names_secret(text_of(line->label.text)) && !is_placeholder(value))
 			value = text_of(MASK);
-		if (!fill_cell(&cells[i], value) && line->rank == RANK_RECIPIENT)
+		if (!fill_cell(&cells[i], value) && line->label.rank == RANK_RECIPIENT)
 			fill_with_addresses(&cells[i], value);
 	}
 	share_out(digest, cells, room - DROPPED_LINE_SIZE);
 	for (size_t i = 0; i < digest->count; i++) {
 		const struct digest_line *line = &digest->lines[i];
 
-		if (!fits(&cells[i]) && line->rank == RANK_RECIPIENT)
+		if (!fits(&cells[i]) && line->label.rank == RANK_RECIPIENT)
 			fill_with_addresses(&cells[i], buffer_text(&line->value));
 		buffer_printf(out, "%s%s: ", i ? "\n" : "", line->label.text);
 		if (fits(&cells[i]))

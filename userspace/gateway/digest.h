@@ -10,13 +10,6 @@ enum {
 	MAX_DIGEST_LINES = 20,
 };
 
-struct label {
-	char text[48];
-};
-
-/* "outer.inner", on one line, and without its middle if it is long. Either may be empty. */
-struct label label_within(const struct label *outer, struct text inner);
-
 enum rank {
 	RANK_OTHER,
 	RANK_CONTENT,
@@ -24,9 +17,16 @@ enum rank {
 	RANK_RECIPIENT,
 };
 
+struct label {
+	char text[48];
+	enum rank rank; /* the highest of its words, even of those that were cut */
+};
+
+/* "outer.inner", on one line, and without its middle if it is long. Either may be empty. */
+struct label label_within(const struct label *outer, struct text inner);
+
 struct digest_line {
 	struct label label;
-	enum rank rank;
 	struct buffer value; /* all of that label, with commas between */
 };
 

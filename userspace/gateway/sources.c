@@ -109,12 +109,13 @@ static void charge(struct source *source, u64 seconds)
 
 static void note_failure(struct source *source, const char *cause)
 {
+	const char *env = source->credential->env;
 	u64 rest = source->failures < 5 ? 1U << source->failures++ : LONGEST_REST;
 
 	source->resting_until = now() + rest * NS_PER_SECOND;
 	free(source->error);
-	source->error = xasprintf("cannot read the credential %s (%s): %s", source->credential->env,
-				  source->credential->source, cause);
+	source->error =
+		strstr(cause, env) ? xstrdup(cause) : xasprintf("cannot get %s: %s", env, cause);
 }
 
 static void note_value(struct source *source, struct value *value, u32 fresh_for)

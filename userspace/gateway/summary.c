@@ -11,12 +11,14 @@
 #include "policy/media.h"
 #include "policy/spelling.h"
 
+#define BOM "\xef\xbb\xbf"
 #define BASE64_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/-_"
 
 enum {
-	MAX_DEPTH = 8, /* of messages and parts within each other */
-	MAX_FIELD_NAME = 4096,
+	MAX_DEPTH = 8,	  /* of messages and parts within each other */
+	MAX_NESTING = 64, /* of objects, in all of those together */
 	MAX_TYPE = 80,
+	MAX_UNSHOWN_HEADER = 200,
 	SNIFFED_SIZE = 1024,
 };
 
@@ -24,7 +26,7 @@ enum {
 struct place {
 	struct digest *digest;
 	struct label label;
-	unsigned depth;
+	unsigned depth, nesting;
 	bool is_cut; /* the body goes on */
 };
 
@@ -75,7 +77,7 @@ static bool show_if_mail(struct place place, struct text text)
 {
 	_cleanup_(buffer_free) struct buffer decoded = { 0 };
 
-	if (place.depth == MAX_DEPTH)
+	if (place.depth == MAX_DEPTH || place.label.rank == RANK_RECIPIENT)
 		return false;
 	if (base64_decode(text_trim(text), &decoded))
 		text = buffer_text(&decoded);
@@ -85,41 +87,53 @@ static bool show_if_mail(struct place place, struct text text)
 	return true;
 }
 
-static void show_field(struct place place, const struct fields *fields, size_t index)
+static void show_members(struct place outer, const struct fields *fields, size_t start, size_t end)
 {
-	const struct request_field *field = &fields->list[index];
-	_cleanup_(buffer_free) struct buffer name = { 0 };
+	const char *key = NULL; /* the elements of an array share it, however long it is */
+	struct place place;
 
-	if (field->kind == KIND_GUESS || field->end > index + 1)
+	if (outer.nesting++ == MAX_NESTING) {
+		show(outer, text_of("[nested too deeply]"));
+		outer.digest->is_partial = true;
 		return;
-	field_append_name(fields, index, MAX_FIELD_NAME, &name);
-	place = within(place, buffer_text(&name));
-	if (!show_if_mail(place, field->value))
-		show(place, field->value);
+	}
+	for (size_t i = start; i < end; i = fields->list[i].end) {
+		const struct request_field *field = &fields->list[i];
+
+		if (field->kind == KIND_GUESS)
+			continue;
+		if (!key || field->key.bytes != key)
+			place = within(outer, field->key);
+		key = field->key.bytes;
+		if (field->end > i + 1)
+			show_members(place, fields, i + 1, field->end);
+		else if (!show_if_mail(place, field->value))
+			show(place, field->value);
+	}
 }
 
-static bool is_json(struct text type, struct text body)
+/* As for the rules, this is JSON whatever its type says. */
+static bool show_if_json(struct place place, struct text body)
 {
-	return media_of(type) == MEDIA_JSON || text_starts_with(text_trim(body), "{");
-}
-
-/* As the rules read them, so that the person sees what was judged. */
-static bool show_fields(struct place place, const struct entity *entity)
-{
-	const struct http_header type = { text_of("Content-Type"), entity->type };
-	const struct http_request request = { .headers = &type,
-					      .header_count = 1,
-					      .body = entity->body };
 	_cleanup_(fields_free) struct fields fields = { 0 };
 
-	if (fields_add_body(&fields, &request) < 0 || !fields.count)
+	body = text_trim(text_after(body, text_starts_with(body, BOM) ? strlen(BOM) : 0));
+	if (!body.size || !is_one_of(body.bytes[0], "{[") || fields_add_json(&fields, body) < 0)
 		return false;
-	/* `curl -d` calls any text a form. */
-	if (fields.list[0].kind == KIND_FORM && !text_holds(entity->body, '='))
+	show_members(place, &fields, 0, fields.count);
+	return fields.count;
+}
+
+/* `curl -d` calls any text a form. */
+static bool show_if_form(struct place place, const struct entity *entity)
+{
+	_cleanup_(fields_free) struct fields fields = { 0 };
+
+	if (media_of(entity->type) != MEDIA_FORM || !text_holds(entity->body, '='))
 		return false;
-	for (size_t i = 0; i < fields.count; i++)
-		show_field(place, &fields, i);
-	return true;
+	fields_add_form(&fields, entity->body);
+	show_members(place, &fields, 0, fields.count);
+	return fields.count;
 }
 
 /* An attachment makes Gmail's `raw` too long to be read as JSON. */
@@ -128,7 +142,7 @@ static bool show_start_of_raw(struct place place, struct text json)
 	const char *key = memmem(json.bytes, json.size, "\"raw\"", strlen("\"raw\""));
 	size_t size = 0;
 
-	if (!key)
+	if (!key || !text_starts_with(text_trim(json), "{"))
 		return false;
 	json = text_after(json, (size_t)(key - json.bytes) + strlen("\"raw\""));
 	text_take_until(&json, "\"");
@@ -169,6 +183,13 @@ static bool show_structure(struct place place, const struct entity *entity)
 {
 	struct text boundary = mime_parameter(entity->type, "boundary"), body = entity->body;
 
+	if (show_if_json(place, body)) {
+		if (text_holds(body, '&')) /* a server that believes the type finds other fields */
+			show_if_form(place, entity);
+		return true;
+	}
+	if (show_if_form(place, entity) || (place.is_cut && show_start_of_raw(place, body)))
+		return true;
 	if (has_family(entity->type, "multipart") && boundary.size) {
 		show_parts(place, body, boundary);
 	} else if (text_is_word(mime_type(entity->type), "message/rfc822")) {
@@ -176,14 +197,8 @@ static bool show_structure(struct place place, const struct entity *entity)
 	} else if (text_is_word(mime_type(entity->type), "application/http")) { /* of a batch */
 		show(within(place, text_of("request")), text_take_until(&body, "\n"));
 		show_message(place, body);
-	} else if (is_json(entity->type, body)) {
-		return show_fields(place, entity) ||
-		       (place.is_cut && show_start_of_raw(place, body));
-	} else if (place.depth > 0) { /* a mail's text may quote anything */
-		return !has_family(entity->type, "text") && *place.label.text &&
-		       entity->disposition.size && show_if_mail(place, body);
-	} else {
-		return show_if_mail(place, body) || (is_text(entity) && show_fields(place, entity));
+	} else { /* a mail's own text may quote another */
+		return (!place.depth || entity->disposition.size) && show_if_mail(place, body);
 	}
 	return true;
 }
@@ -221,19 +236,29 @@ static void show_header(struct place place, const struct http_header *header)
 	     buffer_text(&value));
 }
 
+static bool note_header(struct entity *entity, const struct http_header *header)
+{
+	if (header_is(header, "content-type") && !entity->type.size)
+		entity->type = header->value;
+	else if (header_is(header, "content-transfer-encoding") && !entity->encoding.size)
+		entity->encoding = header->value;
+	else if (header_is(header, "content-disposition") && !entity->disposition.size)
+		entity->disposition = header->value;
+	else
+		return header_is(header, "mime-version") &&
+		       text_equal(header->value, text_of("1.0"));
+	return true;
+}
+
 /* A mail, or a part of a multipart. */
 static void show_message(struct place place, struct text message)
 {
 	struct entity entity = { text_of(""), text_of(""), text_of(""), message };
 
 	for (struct http_header header; mime_take_header(&entity.body, &header);) {
-		if (header_is(&header, "content-type") && !entity.type.size)
-			entity.type = header.value;
-		else if (header_is(&header, "content-transfer-encoding") && !entity.encoding.size)
-			entity.encoding = header.value;
-		else if (header_is(&header, "content-disposition") && !entity.disposition.size)
-			entity.disposition = header.value;
-		else if (!header_is(&header, "mime-version"))
+		/* One that says how to read the body is shown only if it could hide something. */
+		if (!note_header(&entity, &header) || header.value.size > MAX_UNSHOWN_HEADER ||
+		    text_holds(header.value, '@'))
 			show_header(place, &header);
 	}
 	place.depth++;
