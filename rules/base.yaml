@@ -15,7 +15,6 @@ rules:
       - /etc/ssl/{certs,cert.pem,openssl.cnf}
       - /etc/pki/{ca-trust,tls/{certs,cert.pem,openssl.cnf}}
       - /etc/{ca-certificates,crypto-policies,gnutls,gcrypt}
-      - /run/reins/inside/trust
     because: TLS clients check servers against these.
 
   - name: locales

@@ -6,6 +6,7 @@
 #include "policy/context.h"
 #include "policy/grants.h"
 #include "policy/lint.h"
+#include "policy/request_lint.h"
 #include "policy/resolver.h"
 #include "policy/shadow.h"
 
@@ -20,7 +21,7 @@ static int check_policy(const char *policy, const struct policy_context *context
 	int err = layer_load(policy, context, &layer, &warnings);
 
 	if (!err)
-		err = tables_compile(&layer, 1, NULL, &tables);
+		err = tables_compile(&layer, 1, resolver, &tables);
 	if (err < 0)
 		return err;
 	lint_patterns(layer, &warnings);
@@ -28,6 +29,7 @@ static int check_policy(const char *policy, const struct policy_context *context
 	lint_labels(layer, &warnings);
 	lint_grants(&(struct compiled_policy){ &layer, 1, tables, NULL }, context_user(),
 		    &warnings);
+	lint_requests(&(struct compiled_policy){ &layer, 1, tables, resolver }, &warnings);
 	resolver_warn(resolver, &layer, 1, &warnings);
 	for (size_t i = 0; i < warnings.count; i++)
 		say("warning: %s", warnings.list[i]);
@@ -36,6 +38,8 @@ static int check_policy(const char *policy, const struct policy_context *context
 		listed += layer->rules[i]->listed_count;
 	if (listed)
 		printf(", %s", format_plural(listed, "listed host").text);
+	if (layer->n_credentials)
+		printf(", %s", format_plural(layer->n_credentials, "credential").text);
 	if (layer->audit)
 		printf(" in audit mode");
 	if (warnings.count)

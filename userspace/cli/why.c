@@ -13,8 +13,13 @@
 #include "policy/context.h"
 #include "policy/guard.h"
 #include "policy/nearest.h"
+#include "policy/request_inquiry.h"
 #include "policy/resolver.h"
 #include "policy/rule_reader.h"
+
+enum {
+	MAX_DATA = 64 << 20,
+};
 
 /* What the command line says. */
 struct wishes {
@@ -23,6 +28,8 @@ struct wishes {
 	enum right right;
 	char **words;
 	size_t word_count;
+	struct worded_request request;
+	const char *data;
 };
 
 static void wishes_free(struct wishes *wishes)
@@ -31,6 +38,8 @@ static void wishes_free(struct wishes *wishes)
 	strings_free(&wishes->labels);
 	strings_free(&wishes->by);
 	strings_free(&wishes->under);
+	strings_free(&wishes->request.headers);
+	buffer_free(&wishes->request.body);
 }
 
 static void put_first(struct layers *layers, Layer *layer)
@@ -153,7 +162,9 @@ static int answer_all(const struct compiled_policy *policy, const struct wishes 
 		err = add_tools(policy, &wishes->by, true, circumstances);
 	if (!err)
 		err = add_tools(policy, &wishes->under, false, circumstances);
-	if (!err)
+	if (!err && wishes->right == RIGHT_REQUEST)
+		err = inquiries_make_request(policy, &wishes->request, &inquiries);
+	else if (!err)
 		err = inquiries_make(policy, wishes->right, wishes->words, wishes->word_count,
 				     &inquiries);
 	if (err < 0)
@@ -168,40 +179,84 @@ static int answer_all(const struct compiled_policy *policy, const struct wishes 
 	return status;
 }
 
-static int read_wishes(int argc, char **argv, struct wishes *wishes)
+static int read_options(int argc, char **argv, struct wishes *wishes)
 {
 	static const struct option options[] = {
 		{ "policy", required_argument, NULL, 'p' },
 		{ "label", required_argument, NULL, 'l' },
 		{ "by", required_argument, NULL, 'b' },
 		{ "under", required_argument, NULL, 'u' },
+		{ "header", required_argument, NULL, 'H' },
+		{ "data", required_argument, NULL, 'd' },
 		{ "json", no_argument, NULL, 'j' },
 		{ 0 },
 	};
-	int option, right;
+	int option;
 
-	while ((option = next_option(argc, argv, "+p:", options)) != -1) {
+	while ((option = next_option(argc, argv, "+p:H:d:", options)) != -1) {
 		if (option == 'p')
 			strings_take(&wishes->policies, xstrdup(optarg));
 		else if (option == 'l')
 			strings_take(&wishes->labels, xstrdup(optarg));
 		else if (option == 'b' || option == 'u')
 			strings_take(option == 'b' ? &wishes->by : &wishes->under, xstrdup(optarg));
-		else
+		else if (option == 'H')
+			strings_take(&wishes->request.headers, xstrdup(optarg));
+		else if (option == 'j')
 			wishes->as_json = true;
+		else if (wishes->data)
+			return usage_error("give the whole body in one --data");
+		else
+			wishes->data = optarg;
 	}
+	return 0;
+}
+
+/* As with curl, options may follow the URL. */
+static int read_request(int argc, char **argv, struct wishes *wishes)
+{
+	struct worded_request *request = &wishes->request;
+	int err = 0;
+
+	if (argc - optind >= 2) {
+		request->method = argv[optind++];
+		request->url = argv[optind++];
+		err = read_options(argc, argv, wishes);
+	}
+	if (!err && (!request->url || optind < argc))
+		return usage_error(
+			"name one method and one URL, as in `reins why request GET https://example.com/`");
+	if (err < 0 || !wishes->data)
+		return err;
+	if (*wishes->data == '@')
+		return file_read(strcmp(wishes->data, "@-") ? wishes->data + 1 : "/dev/stdin",
+				 MAX_DATA, &request->body);
+	buffer_add(&request->body, text_of(wishes->data));
+	return 0;
+}
+
+static int read_wishes(int argc, char **argv, struct wishes *wishes)
+{
+	int right, err = read_options(argc, argv, wishes);
+
+	if (err < 0)
+		return err;
 	if (argc - optind < 2)
 		return usage_error("name an operation and its target, as in `reins why read .env`");
 	right = vocabulary_find(&operations, argv[optind++]);
 	if (right < 0)
 		return right;
+	wishes->right = (enum right)right;
+	if (right == RIGHT_REQUEST)
+		return read_request(argc, argv, wishes);
+	if (wishes->data || wishes->request.headers.count)
+		return usage_error("--header and --data are only for `request`");
 	/* Taken for a file's name, a late option would give the answer of another policy. */
 	for (int i = optind; right != RIGHT_EXEC && i < argc; i++)
 		if (*argv[i] == '-')
 			return usage_error("options come before the operation; for a file, write "
 					   "./%s",
 					   argv[i]);
-	wishes->right = (enum right)right;
 	wishes->words = argv + optind;
 	wishes->word_count = (size_t)(argc - optind);
 	return 0;
@@ -228,7 +283,7 @@ static int run_why(int argc, char **argv)
 		err = tables_compile(layers.list, layers.count, resolver, &tables);
 	if (err < 0)
 		return err;
-	if (wishes.right == RIGHT_CONNECT)
+	if (wishes.right == RIGHT_CONNECT || wishes.right == RIGHT_REQUEST)
 		warn_of_resolver(&layers, resolver);
 	return answer_all(&(struct compiled_policy){ layers.list, layers.count, tables, resolver },
 			  &wishes, &circumstances);
@@ -246,11 +301,14 @@ const struct command command_why = {
 		"  exec PROGRAM [ARGUMENT]...   a name with no slash is looked for on PATH\n"
 		"  connect|listen HOST:PORT...  as in example.com:443, 10.0.0.1:80 or [::1]:80\n"
 		"  connect NAME...              may its DNS question be asked?\n"
-		"  connect|listen SOCKET...     as in /run/docker.sock, ./app.sock or @name\n\n"
+		"  connect|listen SOCKET...     as in /run/docker.sock, ./app.sock or @name\n"
+		"  request METHOD URL           an HTTP request, and the connection for it\n\n"
 		"  -p, --policy POLICY  a file or a pack; repeat it for layers (default: default)\n"
 		"      --label NAME     the run has this label; repeat it for more\n"
 		"      --by PROGRAM     this program acts\n"
 		"      --under PROGRAM  the acting program descends from this; repeat it for more\n"
+		"  -H, --header HEADER  the request has this, as in 'Name: value'; repeat it\n"
+		"  -d, --data BODY      the request's body; @FILE reads it, and @- standard input\n"
 		"      --json           one object for each answer\n\n"
 		"Exit status: 0 if all is allowed, 1 if not (also for ask), 2 for an error.\n",
 	.run = run_why,

@@ -6,6 +6,7 @@
 #include "journal/json.h"
 #include "policy/network.h"
 #include "policy/refusals.h"
+#include "policy/request_inquiry.h"
 #include "policy/resolver.h"
 #include "policy/rule_reader.h"
 
@@ -26,7 +27,23 @@ static const char *reason_of(const struct answer *answer)
 		return answer->rule->because;
 	if (answer->verdict == VERDICT_ALLOW)
 		return "";
-	return refusals[REFUSAL_UNJUDGEABLE].because;
+	return *answer->fault ? answer->fault : refusals[REFUSAL_UNJUDGEABLE].because;
+}
+
+/* For a refusal by no rule of the policy. */
+static const char *own_rule_of(const struct answer *answer)
+{
+	return *answer->fault ? GATEWAY_RULE : refusals[REFUSAL_UNJUDGEABLE].rule;
+}
+
+/* Those that the gateway would put in place of their placeholders, or refuse to. */
+static size_t credential_count(const struct finding *finding)
+{
+	const struct answer *answer = &finding->answer;
+
+	return answer->route == ROUTE_GATEWAY && answer->verdict < VERDICT_DENY
+		       ? finding->inquiry->http->credential_count
+		       : 0;
 }
 
 static void set_text(json_t *object, const char *key, const char *text)
@@ -50,7 +67,7 @@ static json_t *set_verdict(json_t *object, const struct answer *answer)
 	if (answer->rule)
 		set_rule(object, answer->rule);
 	else if (answer->verdict != VERDICT_ALLOW)
-		set_text(object, "rule", refusals[REFUSAL_UNJUDGEABLE].rule);
+		set_text(object, "rule", own_rule_of(answer));
 	set_text(object, "because", reason_of(answer));
 	if (answer->unjudgeable)
 		json_object_set_new(object, "truncated", json_true());
@@ -104,6 +121,27 @@ static void set_conditions(json_t *object, const struct finding *finding)
 	}
 }
 
+static void set_request(json_t *object, const struct finding *finding)
+{
+	static const char *const routes[] = {
+		[ROUTE_GATEWAY] = "gateway", [ROUTE_REFUSED] = "refused", [ROUTE_DIRECT] = "direct"
+	};
+	const struct request_inquiry *http = finding->inquiry->http;
+
+	json_object_set_new(object, "method", text_to_json(http->request.method));
+	json_object_set_new(object, "url", text_to_json(http->request.target));
+	set_text(object, "route", routes[finding->answer.route]);
+	set_text(object, "read_as", finding->answer.reading);
+	for (size_t i = 0; i < credential_count(finding); i++) {
+		const struct bound_credential *bound = &http->credentials[i];
+		json_t *item = json_pack("{sssb}", "env", bound->credential->env, "added",
+					 !bound->is_withheld);
+
+		set_text(item, "source", bound->credential->source);
+		append(object, "credentials", item);
+	}
+}
+
 /* Where the action's event would have the same fact, it has the same key. */
 void finding_print_json(const struct finding *finding)
 {
@@ -121,6 +159,8 @@ void finding_print_json(const struct finding *finding)
 		set_text(object, "addr", address_format(&request->address).text);
 	if (request->port)
 		json_object_set_new(object, "port", json_integer(request->port));
+	if (inquiry->http)
+		set_request(object, finding);
 	set_verdict(object, &finding->answer);
 	set_conditions(object, finding);
 	print_json_line(object, stdout);
@@ -129,9 +169,13 @@ void finding_print_json(const struct finding *finding)
 static void describe_action(struct buffer *line, const struct inquiry *inquiry)
 {
 	const struct request *request = inquiry->question.requests;
+	const struct request_inquiry *http = inquiry->http;
 	bool bracketed = request->port && !address_is_ipv4(&request->address);
 
 	buffer_printf(line, "%s ", operations.words[inquiry->right]);
+	if (http)
+		buffer_printf(line, "%s %s://", http->request.method.bytes,
+			      http->is_tls ? "https" : "http");
 	if (inquiry->path)
 		buffer_printf(line, "%s", inquiry->path);
 	else if (request->hosts.count)
@@ -139,8 +183,10 @@ static void describe_action(struct buffer *line, const struct inquiry *inquiry)
 	else
 		buffer_printf(line, "%s%s%s", bracketed ? "[" : "",
 			      address_format(&request->address).text, bracketed ? "]" : "");
-	if (request->port)
+	if (request->port && !(http && request->port == (http->is_tls ? 443 : 80)))
 		buffer_printf(line, ":%u", request->port);
+	if (http)
+		buffer_add(line, http->request.target);
 	if (request->any_port)
 		buffer_printf(line, " (its DNS question)");
 	if (request->hosts.count && request->has_address)
@@ -168,7 +214,7 @@ static void describe_rule(struct buffer *line, const struct answer *answer)
 	else if (answer->verdict == VERDICT_ALLOW)
 		buffer_printf(line, "no rule matches");
 	else
-		buffer_printf(line, "rule %s", refusals[REFUSAL_UNJUDGEABLE].rule);
+		buffer_printf(line, "rule %s", own_rule_of(answer));
 	if (answer->verdict == VERDICT_ALLOW && answer->would != VERDICT_ALLOW)
 		buffer_printf(line, " would %s, but is in audit mode",
 			      verdict_names[answer->would]);
@@ -228,6 +274,33 @@ static void print_withheld(const struct withheld *withheld, struct buffer *line)
 	print_line("", line);
 }
 
+static void print_route(const struct finding *finding, struct buffer *line)
+{
+	const struct answer *answer = &finding->answer;
+
+	if (answer->route == ROUTE_REFUSED)
+		buffer_printf(line, "'connect' refuses the connection, so no request is made");
+	else if (answer->route == ROUTE_DIRECT)
+		buffer_printf(
+			line,
+			"the gateway does not take this host on port %u, so only 'connect' rules count",
+			finding->inquiry->http->request.port);
+	else if (*answer->reading)
+		buffer_printf(line, "a server may read this as %s", answer->reading);
+	if (line->size)
+		print_line("", line);
+	for (size_t i = 0; i < credential_count(finding); i++) {
+		const struct bound_credential *bound = &finding->inquiry->http->credentials[i];
+
+		buffer_printf(line, "credential %s (%s) %s", bound->credential->env,
+			      bound->credential->source,
+			      bound->is_withheld
+				      ? "needs https: with its placeholder, this is refused"
+				      : "takes the place of its placeholder");
+		print_line("", line);
+	}
+}
+
 void finding_print(const struct finding *finding)
 {
 	_cleanup_(buffer_free) struct buffer line = { 0 };
@@ -238,6 +311,8 @@ void finding_print(const struct finding *finding)
 	describe_rule(&line, answer);
 	print_line("", &line);
 	print_wrapped(stdout, text_of(reason_of(answer)), INDENT, screen_width(stdout));
+	if (finding->inquiry->http)
+		print_route(finding, &line);
 	print_labels(answer, &line);
 	print_limits(finding, &line);
 	if (answer->withheld.rule)

@@ -68,19 +68,11 @@ bool credentials_cover(const struct origin *origin, const char *name)
 	return false;
 }
 
-static bool is_loopback(const struct address *address)
-{
-	static const u8 ipv4[] = { [10] = 0xff, 0xff, 127 }, ipv6[] = { [15] = 1 };
-
-	return memcmp(address->bytes, ipv4, sizeof(ipv4)) == 0 ||
-	       memcmp(address->bytes, ipv6, sizeof(ipv6)) == 0;
-}
-
 static int check_plain(const struct source *source, const struct origin *origin, const char *name)
 {
 	const char *env = source->credential->env;
 
-	if (!is_loopback(&origin->destination.address))
+	if (!address_is_loopback(&origin->destination.address))
 		return fail(-EPERM,
 			    "the credential %s goes in plain HTTP only to loopback; use https",
 			    env);

@@ -356,10 +356,14 @@ static int add_layer(struct compiler *compiler, const Layer *layer, struct patte
 
 	for (size_t i = 0; i < layer->n_rules; i++) {
 		const Rule *rule = layer->rules[i];
+		/* What the guard allows, no other layer sees. */
+		bool is_last_word = layer->kind == LAYER_GUARD && rule_permits(rule);
 		int err = rule_validate(rule, total);
 
 		if (!err)
-			err = add_rule(compiler, rule, layer->audit, first + (u32)layer->n_rules);
+			err = add_rule(compiler, rule, layer->audit,
+				       is_last_word ? compiler->header.rule_count
+						    : first + (u32)layer->n_rules);
 		if (err < 0)
 			return blame(rule, err);
 	}
@@ -475,7 +479,6 @@ static int lay_out(struct compiler *compiler, const Resolver *resolver, struct t
 	header->request_start = offsets.at[header->request_start];
 	header->has_labels = compiler->conditions.labels.count != 0;
 	header->rules = RULES_OFFSET;
-	header->rule_count = compiler->rule_count;
 	header->word_count = compiler->argument_owners.count;
 	host_table_append(&compiler->hosts, resolver, header, &words);
 	memcpy(words.at, header, sizeof(*header));
@@ -505,6 +508,7 @@ int tables_compile(Layer *const *layers, size_t count, const Resolver *resolver,
 		return fail(-E2BIG, "the policies have %zu rules together; the limit is %d",
 			    rule_count, MAX_RULES);
 	compiler.rules = xcalloc(rule_count, sizeof(*compiler.rules));
+	compiler.header.rule_count = (u32)rule_count;
 	compiler.automata.lists_offset = RULES_OFFSET + (u32)rule_count * RULE_WORDS;
 	for (size_t i = 0; !err && i < count; i++)
 		err = add_layer(&compiler, layers[i], &total);

@@ -1,7 +1,11 @@
 #include "policy/evaluate.h"
 
+#include <sys/param.h>
+
+#include "base/error.h"
 #include "hosts.h"
-#include "policy/rule.h"
+#include "policy/http_request.h"
+#include "policy/taken.h"
 
 enum {
 	DNS_PORT = 53,
@@ -305,12 +309,51 @@ static struct answer decide_all(const struct compiled_policy *policy, struct mat
 	return answer.verdict < asked.verdict ? asked : answer;
 }
 
+/* The request comes after its connection, and so with the labels that that has set. */
+static struct answer decide_http(const struct compiled_policy *policy, struct matcher *matcher,
+				 const struct http_request *http, struct answer answer)
+{
+	_cleanup_(buffer_free) struct buffer reading = { 0 };
+	const struct decision *decision = &matcher->decision;
+	const Rule *rule;
+	u64 labels = matcher->situation.labels;
+	int err;
+
+	if (answer.verdict >= VERDICT_DENY)
+		answer.route = ROUTE_REFUSED;
+	else if (!host_is_taken(&policy->tables, http->host,
+				http->has_address ? &http->address : NULL, http->port))
+		answer.route = ROUTE_DIRECT;
+	if (answer.route != ROUTE_GATEWAY)
+		return answer;
+	matcher_reset(matcher);
+	matcher->situation.labels |= matcher->situation.gain.labels;
+	err = request_judge_telling(policy, matcher, http, &reading);
+	matcher->situation.labels = labels;
+	if (err < 0) {
+		answer = (struct answer){ .verdict = VERDICT_DENY };
+		(void)snprintf(answer.fault, sizeof(answer.fault), "%s", failure());
+		return answer;
+	}
+	rule = rule_numbered(policy, decision_rule(decision));
+	if (decision->verdict > answer.verdict ||
+	    (decision->verdict == answer.verdict &&
+	     (decision->verdict || decision->would >= answer.would)))
+		answer.rule = rule;
+	answer.verdict = MAX(answer.verdict, decision->verdict);
+	answer.would = MAX(answer.would, decision->would);
+	(void)snprintf(answer.reading, sizeof(answer.reading), "%s", reading.bytes ?: "");
+	return answer;
+}
+
 struct answer evaluate_in(const struct compiled_policy *policy, const struct question *question,
 			  const struct circumstances *circumstances)
 {
 	struct matcher matcher = { .situation = situation_of(policy, circumstances) };
 	struct answer answer = decide_all(policy, &matcher, question);
 
+	if (question->http)
+		answer = decide_http(policy, &matcher, question->http, answer);
 	if (answer.verdict < VERDICT_DENY)
 		add_traces(policy, &matcher.situation, &answer);
 	answer.withheld = find_withheld(policy, circumstances, &matcher.situation);

@@ -4,6 +4,8 @@
 #include "base/string_list.h"
 #include "policy/policy.h"
 
+struct http_request;
+
 /* One right on one file, program, socket or host. */
 struct request {
 	enum right right;
@@ -29,6 +31,8 @@ struct question {
 	size_t count;
 	/* These first ones come while exec can still fail. A refusal after them can only kill. */
 	size_t preliminary;
+	const struct http_request
+		*http; /* if the one request is the connection that carries this */
 };
 
 /* The acting program, or one that it runs under. */
@@ -54,6 +58,13 @@ struct withheld {
 	bool is_misnamed; /* the rule names the tool only as it was called */
 };
 
+/* How far an HTTP request gets. */
+enum route {
+	ROUTE_GATEWAY,
+	ROUTE_REFUSED, /* its connection is */
+	ROUTE_DIRECT,  /* the gateway does not take its host */
+};
+
 struct answer {
 	enum verdict verdict;
 	enum verdict would;   /* of the audited layers */
@@ -66,6 +77,10 @@ struct answer {
 	const Rule *limits[MAX_TALLIES]; /* those that would count the action */
 	size_t limit_count;
 	struct withheld withheld;
+	/* For an HTTP request. */
+	enum route route;
+	char reading[256]; /* as from request_judge_telling() */
+	char fault[512];   /* why the gateway itself refuses it */
 };
 
 /* The tables, with what they were compiled from. */

@@ -4,6 +4,7 @@
 #include "policy/names.h"
 #include "policy/network.h"
 #include "policy/program.h"
+#include "policy/request_inquiry.h"
 #include "policy/resolve.h"
 #include "policy/resolver.h"
 #include "policy/rule.h"
@@ -325,6 +326,7 @@ void inquiries_free(struct inquiries *inquiries)
 		question_free(&inquiries->list[i].question);
 		free(inquiries->list[i].path);
 		free(inquiries->list[i].interpreter);
+		request_inquiry_free(inquiries->list[i].http);
 	}
 	free(inquiries->list);
 	*inquiries = (struct inquiries){ 0 };

@@ -8,6 +8,7 @@
 #include "policy/pasted.h"
 #include "policy/pattern.h"
 #include "policy/program.h"
+#include "policy/request_lint.h"
 #include "policy/rule.h"
 
 void warnings_add(struct warnings *warnings, const char *format, ...)
@@ -118,6 +119,8 @@ static void warn_of_slips(const Rule *rule, struct warnings *warnings)
 	warn_of_pasted(rule, rule->targets, rule->n_targets, warnings);
 	warn_of_pasted(rule, rule->by, rule->n_by, warnings);
 	warn_of_pasted(rule, rule->under, rule->n_under, warnings);
+	warn_of_pasted(rule, rule->urls, rule->n_urls, warnings);
+	lint_request_slips(rule, warnings);
 	for (size_t i = 0; i < rule->n_arguments; i++)
 		if (strstr(rule->arguments[i]->patterns[0], " -"))
 			warnings_add(

@@ -35,6 +35,14 @@ bool address_parse_scoped(const char *text, struct address *out)
 			    out);
 }
 
+bool address_is_loopback(const struct address *address)
+{
+	static const u8 ipv4[] = { [10] = 0xff, 0xff, 127 }, ipv6[] = { [15] = 1 };
+
+	return memcmp(address->bytes, ipv4, sizeof(ipv4)) == 0 ||
+	       memcmp(address->bytes, ipv6, sizeof(ipv6)) == 0;
+}
+
 bool address_is_unspecified(const struct address *address)
 {
 	static const u8 zeroes[sizeof(address->bytes)];

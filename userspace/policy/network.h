@@ -22,6 +22,7 @@ struct address_text {
 bool address_parse(const char *text, struct address *out);
 /* Passes over a zone, as in "fe80::1%eth0". */
 bool address_parse_scoped(const char *text, struct address *out);
+bool address_is_loopback(const struct address *address);
 /* Is it 0.0.0.0 or ::? */
 bool address_is_unspecified(const struct address *address);
 /* To connect to one of those is to connect to loopback. */

@@ -10,6 +10,7 @@
 #include "base/string_list.h"
 #include "policy/host_table.h"
 #include "policy/lint.h"
+#include "policy/request_lint.h"
 #include "policy/request_rule.h"
 
 enum {
@@ -34,6 +35,7 @@ struct fate {
 
 struct survey {
 	const Layer *layer;
+	const struct tables *tables;
 	const u32 *words;
 	struct visit *visits; /* by state */
 	struct fate *fates;   /* by rule */
@@ -77,11 +79,12 @@ static bool is_final(const Rule *rule)
 	return !rule->n_exceptions && !rule_has_conditions(rule) && !rule_sets_label(rule);
 }
 
-/* On a target of both, does `wide` match whenever `narrow` does? */
-static bool subsumes(const Rule *wide, const Rule *narrow)
+/* On a target of both, does the rule of that index match whenever `narrow` does? */
+static bool subsumes(const struct survey *survey, u32 index, const Rule *narrow)
 {
-	if (!is_final(wide) || rule_looks_into_requests(wide) ||
-	    (wide->n_ports && !narrow->n_ports))
+	const Rule *wide = survey->layer->rules[index];
+
+	if (!is_final(wide) || (wide->n_ports && !narrow->n_ports))
 		return false;
 	for (size_t i = 0; i < narrow->n_ports; i++)
 		if (!holds_range(wide, narrow->ports[i]))
@@ -89,7 +92,7 @@ static bool subsumes(const Rule *wide, const Rule *narrow)
 	for (size_t i = 0; i < wide->n_arguments; i++)
 		if (!demands(narrow, wide->arguments[i]))
 			return false;
-	return true;
+	return request_subsumes(survey->tables, wide, index, narrow);
 }
 
 /* The rule that keeps the candidate at `at` from matching for a right, or NO_RULE. */
@@ -104,7 +107,7 @@ static u16 find_hider(const struct survey *survey, const u32 *list, size_t at, u
 		if (!(list[i] >> right & 1))
 			continue;
 		if (list[i] & CANDIDATE_TARGET
-			    ? other != index && subsumes(rules[other], rules[index])
+			    ? other != index && subsumes(survey, other, rules[index])
 			    : other == index)
 			return (u16)other;
 	}
@@ -229,7 +232,7 @@ void lint_dead_rules(const Layer *layer, const struct tables *tables, struct war
 {
 	_cleanup_(freep) struct visit *visits = xcalloc(tables->count, sizeof(*visits));
 	_cleanup_(freep) struct fate *fates = xcalloc(layer->n_rules, sizeof(*fates));
-	struct survey survey = { layer, tables->words, visits, fates, { 0 } };
+	struct survey survey = { layer, tables, tables->words, visits, fates, { 0 } };
 
 	for (size_t i = 0; i < layer->n_rules; i++)
 		fates[i].hidden_by = (u16)i;

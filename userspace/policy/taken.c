@@ -1,9 +1,9 @@
 #include "policy/taken.h"
 
 #include "base/error.h"
+#include "base/places.h"
 #include "hosts.h"
 #include "policy/guard.h"
-#include "policy/numbers.h"
 #include "policy/refusals.h"
 #include "policy/resolver.h"
 
@@ -20,6 +20,13 @@ static const struct guard_subject posing = {
 	"The gateway sends a credential to this port, so the run cannot serve it. Listen on "
 	"another port.",
 	1 << RIGHT_LISTEN,
+	TYPE_ANY,
+};
+
+static const struct guard_subject trust = {
+	"reins:trust",
+	"TLS clients check the gateway against these.",
+	1 << RIGHT_READ,
 	TYPE_ANY,
 };
 
@@ -60,7 +67,7 @@ int taken_validate(Layer *const *layers, size_t count, struct pattern_total *tot
 				return fail(-EINVAL,
 					    "%.1024s: only the guard gives hosts to the gateway",
 					    rule->source);
-			takes |= rule_is_for_requests(rule) && rule->n_targets;
+			takes |= rule_takes_hosts(rule);
 			if (rule_is_for_requests(rule) && !hostless)
 				hostless = rule;
 		}
@@ -178,15 +185,21 @@ static void add_layer(struct groups *groups, const Layer *layer, const Resolver 
 	}
 	for (size_t i = 0; i < layer->n_rules; i++) {
 		const Rule *rule = layer->rules[i];
-		struct span ports = { rule->ports, (u32)rule->n_ports };
 
-		if (!ports.count)
-			ports = (struct span){ web_ports, ARRAY_SIZE(web_ports) };
-		if (rule_is_for_requests(rule) && rule->n_targets)
-			add_hosts(group_of(groups, &bypass, ports, rule->exceptions,
-					   rule->n_exceptions),
+		if (rule_takes_hosts(rule))
+			add_hosts(group_of(groups, &bypass, rule_taken_ports(rule),
+					   rule->exceptions, rule->n_exceptions),
 				  rule->targets, rule->n_targets);
 	}
+}
+
+/* The run's variables send every TLS client to them, so an allow-list would break all hosts. */
+static void allow_trust_files(Layer *guard)
+{
+	Rule *rule = guard_add_rule(guard, &trust);
+
+	rule->verdict = VERDICT_ALLOW;
+	array_push(rule->targets, rule->n_targets, xstrdup(TRUST_DIR));
 }
 
 void taken_add_rules(Layer *const *layers, size_t count, const Resolver *resolver, Layer *guard)
@@ -196,6 +209,8 @@ void taken_add_rules(Layer *const *layers, size_t count, const Resolver *resolve
 	for (size_t i = 0; i < count; i++)
 		add_layer(&groups, layers[i], resolver);
 	pool_free(&groups.keys);
+	if (guard->n_rules > groups.first)
+		allow_trust_files(guard);
 }
 
 bool host_judge_named(const struct tables *tables, struct matcher *matcher, const char *name,

@@ -7,10 +7,13 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "base/string_list.h"
+#include "journal/mask.h"
 #include "policy/host_pattern.h"
 #include "policy/pattern.h"
 #include "policy/refusals.h"
-#include "policy/rule.h"
+#include "policy/request_rule.h"
+#include "policy/spelling.h"
+#include "policy/url_path.h"
 #include "query/rule_writer.h"
 
 #define OP(name) REINS__V1__OP__OP_##name
@@ -257,6 +260,17 @@ static void put_port(struct remedy *remedy, unsigned port)
 	rule_writer_put(&remedy->writer, "port", number);
 }
 
+static void put_destination(struct remedy *remedy)
+{
+	const struct event *event = remedy->event;
+
+	if (event->host.size)
+		put_host_name(remedy);
+	else
+		rule_writer_put(&remedy->writer, "host", event_address(event).text);
+	put_port(remedy, event->port);
+}
+
 static void put_abstract_socket(struct remedy *remedy)
 {
 	_cleanup_(buffer_free) struct buffer pattern = { 0 };
@@ -274,11 +288,7 @@ static void allow_endpoint(struct remedy *remedy)
 
 	allow(remedy, listens ? "listen" : "connect");
 	if (event->protocol != REINS__V1__PROTOCOL__PROTOCOL_UNIX) {
-		if (event->host.size)
-			put_host_name(remedy);
-		else
-			rule_writer_put(&remedy->writer, "host", event_address(event).text);
-		put_port(remedy, event->port);
+		put_destination(remedy);
 	} else if (begins_with(event->path, "@")) {
 		put_abstract_socket(remedy);
 	} else {
@@ -293,6 +303,71 @@ static void allow_question(struct remedy *remedy)
 	put_host_name(remedy);
 	put_port(remedy, LIKELY_PORT);
 	remedy->caveat = "A DNS question has no port, so this one is a guess; any lets it pass.";
+}
+
+/* A pattern's "%2f" covers both of its readings. */
+static bool has_one_reading(struct text target, struct text presented)
+{
+	_cleanup_(buffer_free) struct buffer split = { 0 }, expected = { 0 };
+	_cleanup_(paths_free) struct paths paths = { 0 };
+
+	for (size_t i = 0; i < target.size; i++) {
+		bool is_slash = escape_at(target, i) == '/';
+
+		buffer_append(&split, is_slash ? "/" : target.bytes + i, 1);
+		i += is_slash ? 2 : 0;
+	}
+	path_present(buffer_text(&split), &expected);
+	return paths_add_readings(&paths, target) == 0 &&
+	       paths.count == 2U - text_equal(presented, buffer_text(&expected));
+}
+
+static void put_url(struct remedy *remedy)
+{
+	_cleanup_(buffer_free) struct buffer path = { 0 }, pattern = { 0 };
+	struct text target = event_url_path(remedy->event);
+
+	path_present(target, &path);
+	if (!has_one_reading(target, buffer_text(&path)))
+		obstruct(
+			remedy, NO_EXACT_RULE
+			"servers read this path in different ways. Have the agent send it plainly.");
+	if (remedy->event->masked && strstr(path.bytes, MASK))
+		obstruct(
+			remedy, NO_EXACT_RULE
+			"a secret in the path was masked, and a wildcard in its place would match anything.");
+	for (const char *at = path.bytes; *at; at++) {
+		bool is_plain = *at > ' ' && *at <= '~' && !strchr("*?[]{}\\#%", *at);
+
+		if (is_plain || starts_with(at, "%2f"))
+			buffer_append(&pattern, at, 1);
+		else
+			buffer_printf(&pattern, "%%%02X", (unsigned char)*at);
+	}
+	if (pattern.size > MAX_PATTERN)
+		obstruct(remedy, NO_EXACT_RULE "the path is longer than a pattern may be.");
+	rule_writer_put(&remedy->writer, "url", pattern.bytes);
+}
+
+static void allow_request(struct remedy *remedy)
+{
+	const struct event *event = remedy->event;
+	_cleanup_(freep) char *method = method_in_upper_case(event->method);
+
+	/* The gateway judges a tunnel by the `connect` rules alone. */
+	if (!event->method.size) {
+		allow_endpoint(remedy);
+		return;
+	}
+	if (method_validate(method) < 0) {
+		obstruct(remedy, NO_EXACT_RULE "a policy cannot hold this method.");
+		return;
+	}
+	allow(remedy, "request");
+	put_destination(remedy);
+	rule_writer_put(&remedy->writer, "method", method);
+	put_url(remedy);
+	remedy->caveat = "It allows any query and any body; `params` narrows those.";
 }
 
 static void allow_action(struct remedy *remedy)
@@ -334,6 +409,9 @@ static void allow_action(struct remedy *remedy)
 	case OP(LISTEN):
 		allow_endpoint(remedy);
 		break;
+	case OP(REQUEST):
+		allow_request(remedy);
+		break;
 	case OP(DNS):
 		allow_question(remedy);
 		break;
@@ -355,6 +433,8 @@ static const char *obstacle_of(const struct event *event)
 		return "This is only the answer. The action that was asked about has its own event.";
 	if (!verdict_refuses(event->verdict) && !verdict_refuses(event->would) && !was_asked(event))
 		return "Nothing refused this action, so it needs no rule.";
+	if (text_equal(event->rule, text_of(GATEWAY_RULE)))
+		return "No rule of the policy refused this, and none lifts it. The reason tells what the agent must send instead.";
 	if (event->op == OP(GUARD) && begins_with(event->rule, "reins:"))
 		return "The guard refused this, and no policy lifts it. If it is needed, do it "
 		       "yourself, outside the run.";
@@ -367,7 +447,9 @@ static const char *obstacle_of(const struct event *event)
 	if (begins_with(event->rule, "reins:"))
 		return "reins refused this itself, since it could not be checked against the "
 		       "rules. No allow rule changes that.";
-	if (event->truncated)
+	/* A question also has the mark if only the summary of its body was cut. */
+	if (event->truncated &&
+	    (event->op != OP(REQUEST) || event->url.size >= MAX_PATH || event->masked))
 		return NO_EXACT_RULE "the event holds only a part of the path or the arguments.";
 	return NULL;
 }

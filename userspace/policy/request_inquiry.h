@@ -1,0 +1,36 @@
+/* From an HTTP request as a person words it to what the gateway would face. */
+#pragma once
+
+#include "policy/credential.h"
+#include "policy/http_request.h"
+#include "policy/inquiry.h"
+
+/* It outlives the inquiries. */
+struct worded_request {
+	const char *method, *url;
+	struct strings headers; /* each "Name: value" */
+	struct buffer body;
+};
+
+/* A credential that is bound to the request's destination. */
+struct bound_credential {
+	const Credential *credential;
+	bool is_withheld; /* since it would go in plain HTTP */
+};
+
+struct request_inquiry {
+	struct http_request request;
+	bool is_tls;
+	struct bound_credential *credentials;
+	size_t credential_count;
+
+	/* Private. */
+	struct http_header *headers;
+	char *target, *length;
+};
+
+/* One for each address, as for `connect`. `out` needs inquiries_free() after a failure too. */
+int inquiries_make_request(const struct compiled_policy *policy,
+			   const struct worded_request *worded, struct inquiries *out);
+/* Takes NULL too. */
+void request_inquiry_free(struct request_inquiry *inquiry);
