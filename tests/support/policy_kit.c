@@ -8,7 +8,7 @@
 #include "base/message.h"
 #include "policy/context.h"
 #include "policy/guard.h"
-#include "policy/inquiry.h"
+#include "policy/request_inquiry.h"
 #include "policy/resolver.h"
 #include "policy/rule_reader.h"
 
@@ -174,7 +174,7 @@ static bool add_circumstance(struct circumstances *circumstances, const char *wo
 static const char *describe_answer(const struct answer *answer)
 {
 	static const char *const verdicts[] = { "allow", "ask", "deny", "kill" };
-	static char reply[256];
+	static char reply[1024];
 	_cleanup_(buffer_free) struct buffer text = { 0 };
 
 	buffer_printf(&text, "%s", verdicts[answer->verdict]);
@@ -184,10 +184,36 @@ static const char *describe_answer(const struct answer *answer)
 		buffer_printf(&text, " would %s", verdicts[answer->would]);
 	for (size_t i = 0; i < answer->label_count; i++)
 		buffer_printf(&text, " +%s", answer->labellers[i]->label);
+	if (answer->route != ROUTE_GATEWAY)
+		buffer_printf(&text, answer->route == ROUTE_DIRECT ? " direct" : " unconnected");
+	if (*answer->reading)
+		buffer_printf(&text, " as %s", answer->reading);
+	if (*answer->fault)
+		buffer_printf(&text, ": %s", answer->fault);
 	(void)snprintf(reply, sizeof(reply), "%s%s%s", text.bytes,
 		       answer->withheld.rule ? " withheld" : "",
 		       answer->unjudgeable ? " unjudgeable" : "");
 	return reply;
+}
+
+static const char *ask_request(char *rest, const struct circumstances *circumstances)
+{
+	_cleanup_(inquiries_free) struct inquiries inquiries = { 0 };
+	struct worded_request worded = { .method = strsep(&rest, " ") };
+	const char *line, *reply = NULL;
+	struct answer answer;
+
+	worded.url = strsep(&rest, "\n");
+	while ((line = strsep(&rest, "\n")) && *line)
+		strings_take(&worded.headers, xstrdup(line));
+	buffer_add(&worded.body, text_of(rest));
+	if (inquiries_make_request(&kit_policy, &worded, &inquiries) == 0) {
+		answer = evaluate_in(&kit_policy, &inquiries.list[0].question, circumstances);
+		reply = describe_answer(&answer);
+	}
+	strings_free(&worded.headers);
+	buffer_free(&worded.body);
+	return reply ?: failure();
 }
 
 const char *kit_ask(const char *question)
@@ -205,6 +231,8 @@ const char *kit_ask(const char *question)
 		word = strsep(&rest, " ");
 	while (rest && add_circumstance(&circumstances, word));
 	right = vocabulary_find(&operations, word);
+	if (right == RIGHT_REQUEST)
+		return ask_request(rest, &circumstances);
 	while (rest) {
 		word = strsep(&rest, " ");
 		strings_take(&words, *word == '~' ? xasprintf("%s%s", kit_context.home, word + 1)

@@ -39,6 +39,8 @@ void kit_read_resolver(void);
 void kit_guard(void);
 /* Replaces the layers with one of these rules, a YAML flow mapping each, from line 3 on. */
 #define kit_rules(...) (kit_forget_layers(), kit_add_rules("enforce", __VA_ARGS__))
+/* The same beneath the guard, which gives the gateway its hosts. */
+#define kit_guarded_rules(...) (kit_rules(__VA_ARGS__), kit_guard())
 #define kit_add_rules(mode, ...) kit_add_rule_list(mode, (const char *[]){ __VA_ARGS__, NULL })
 void kit_add_rule_list(const char *mode, const char *const *rules);
 
@@ -47,6 +49,9 @@ void kit_add_rule_list(const char *mode, const char *const *rules);
  * would kill", with " +LABEL" for each that it sets and " withheld" for a grant that is. Before the
  * operation may stand label=NAME, by=PROGRAM and under=PROGRAM, for a run as root, and "spent" for
  * limits with no room. A question that fails gives its cause.
+ *
+ * After "request METHOD URL" may come lines of headers, an empty line and a body. The answer may
+ * then end in " direct", " unconnected", " as METHOD PATH" or ": CAUSE".
  */
 const char *kit_ask(const char *question);
 #define assert_answer(question, expected) assert_string_equal(kit_ask(question), expected)

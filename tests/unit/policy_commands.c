@@ -404,6 +404,119 @@ static void packs_lists_the_packs_and_prints_one(void **state)
 	assert_exit(2, "packs", "base", "system");
 }
 
+#define GATEWAY \
+	"version: 1\ncredentials:\n- {env: KEY, from: {env: KEY}, host: a.test}\nrules:\n" \
+	"- {name: admin, deny: request, url: /admin/**, because: Not yours.}\n" \
+	"- {name: big, ask: request, params: {size: big}}\n- {deny: connect, host: b.test}\n"
+
+static void why_follows_a_request_through_the_gateway(void **state)
+{
+	(void)state;
+	kit_write("p.yaml", GATEWAY);
+	assert_exit(0, "why", "-p", "p.yaml", "request", "GET", "https://me@A.test:443?a=b#c");
+	assert_string_equal(
+		out, "allow  request GET https://a.test/?a=b\n       no rule matches\n"
+		     "       credential KEY (p.yaml:3) takes the place of its placeholder\n");
+	assert_exit(0, "why", "-p", "p.yaml", "request", "GET", "http://a.test/");
+	assert_contains(out, "credential KEY (p.yaml:3) needs https");
+	assert_exit(1, "why", "-p", "p.yaml", "request", "GET", "https://a.test/x/../admin/y");
+	assert_string_equal(
+		out,
+		"deny   request GET https://a.test/x/../admin/y\n       rule admin (p.yaml:5)\n       Not yours.\n"
+		"       a server may read this as GET /admin/y\n");
+	assert_exit(1, "why", "-p", "p.yaml", "request", "GET", "https://b.test/");
+	assert_contains(out, "'connect' refuses the connection");
+	assert_exit(0, "why", "-p", "p.yaml", "request", "GET", "https://[fd00::1]:8443/admin/x");
+	assert_contains(
+		out,
+		"https://[fd00::1]:8443/admin/x\n       no rule matches\n       the gateway does not take this host on port 8443");
+}
+
+static void why_takes_a_request_s_headers_and_body(void **state)
+{
+	(void)state;
+	kit_write("p.yaml", GATEWAY);
+	kit_write("body", "{\"size\": \"big\"}");
+	assert_exit(1, "why", "-p", "p.yaml", "request", "PUT", "https://a.test/", "-d", "@body",
+		    "--json");
+	assert_string_equal(
+		out,
+		"{\"op\":\"request\",\"host\":\"a.test\",\"port\":443,\"method\":\"PUT\",\"url\":\"/\",\"route\":\"gateway\","
+		"\"credentials\":[{\"env\":\"KEY\",\"added\":true,\"source\":\"p.yaml:3\"}],"
+		"\"verdict\":\"ask\",\"rule\":\"big\",\"source\":\"p.yaml:6\"}\n");
+	assert_exit(0, "why", "-p", "p.yaml", "-d", "size=small", "request", "PUT",
+		    "https://a.test/");
+	assert_exit(1, "why", "-p", "p.yaml", "-H", "Content-Encoding: gzip", "-d", "x", "request",
+		    "PUT", "https://a.test/");
+	assert_contains(
+		out,
+		"rule reins:gateway\n       The rule big must read the request's body, but it is compressed");
+	assert_exit(2, "why", "request", "https://a.test/");
+	assert_contains(err, "one method and one URL");
+	assert_exit(2, "why", "request", "GET", "a.test/x");
+	assert_contains(err, "expected a URL");
+	assert_exit(2, "why", "request", "GET", "https:///x");
+	assert_contains(err, "needs a host");
+	assert_exit(2, "why", "request", "https://a.test/", "GET");
+	assert_contains(err, "expected a method");
+	assert_exit(2, "why", "-H", "x", "request", "GET", "https://a.test/");
+	assert_contains(err, "'Name: value'");
+	assert_exit(2, "why", "-d", "x", "read", "a");
+	assert_contains(err, "only for `request`");
+}
+
+static void check_warns_of_request_rules_that_cannot_work(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "- {allow: request, host: a.test}\n- {deny: request, host: a.test, url: /a}",
+		  "p.yaml:4: this rule can never match" },
+		{ "- {deny: request, method: [GET, PUT]}\n- {allow: request, host: a.test, method: PUT}",
+		  "p.yaml:4: this rule can never" },
+		{ "- {allow: request, url: /a/**}\n- {deny: request, host: 10.0.0.1, url: /a/b/*}",
+		  "p.yaml:4: this rule can never" },
+		{ "- {allow: request, url: /a/*}\n- {deny: request, host: a.test, url: /a/b}",
+		  "p.yaml:4: this rule can never" },
+		{ "- {deny: request, params: {a: [1, 2]}}\n- {ask: request, host: a.test, params: {a: 1, b: 2}}",
+		  "p.yaml:4: this rule can never" },
+		{ "- {deny: request, port: 8080}\n- {deny: request, host: a.test}",
+		  "takes no host on its ports" },
+		{ "- {allow: request, host: a.test}\n- {deny: connect}",
+		  "p.yaml:3: no request can reach a.test, since the rule at p.yaml:4 refuses 'connect'" },
+		{ "- {deny: request, host: a.test, method: DELET}", "did you mean 'DELETE'?" },
+		{ "- {deny: request, host: a.test, url: '/repos/{owner}'}",
+		  "matches only that very text" },
+		{ "- {deny: connect}\ncredentials: {env: A, from: {env: A}, host: '::1'}",
+		  "p.yaml:4: no request can reach ::1" },
+		{ "- {deny: request}\ncredentials: {env: A, from: {env: A}, host: a.test}",
+		  "refuses 'request'" },
+		{ "credentials: {env: A, from: {file: none}, host: a.test}",
+		  "none is missing or not readable" },
+		{ "credentials: {env: A, from: {command: ./none}, host: a.test}",
+		  "so no run will start" },
+		{ "credentials: {env: A, from: {env: A}, host: '*.com'}",
+		  "whoever has a server in *.com can get A" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		_cleanup_(freep) char *text = xasprintf(RULES "%s", cases[i][0]);
+
+		kit_write("p.yaml", text);
+		assert_exit(0, "check", "p.yaml");
+		assert_contains(err, cases[i][1]);
+	}
+	kit_write(
+		"p.yaml", RULES
+		"- {allow: request, url: /a/*, method: GET}\n- {allow: request, url: /a/**, method: GET}\n"
+		"- {allow: request, params: {a: 1}}\n- {deny: request, params: {a: 1}}\n"
+		"- {deny: request, host: 10.0.0.1, url: /a/b}\n- {deny: request}\n"
+		"- {allow: connect, host: 10.0.0.1, port: 443, when: l}\n- {deny: connect}\n- {label: l, after: request}\n"
+		"credentials: {env: A, from: {env: A}, host: 10.0.0.1}");
+	assert_exit(0, "check", "p.yaml");
+	assert_string_equal(err, "");
+	assert_string_equal(out, "p.yaml: ok, 9 rules, 1 credential\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -427,6 +540,9 @@ int main(void)
 		POLICY_TEST(why_takes_programs_and_tells_why_a_grant_is_withheld),
 		POLICY_TEST(help_fits_the_screen),
 		POLICY_TEST(packs_lists_the_packs_and_prints_one),
+		POLICY_TEST(why_follows_a_request_through_the_gateway),
+		POLICY_TEST(why_takes_a_request_s_headers_and_body),
+		POLICY_TEST(check_warns_of_request_rules_that_cannot_work),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

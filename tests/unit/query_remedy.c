@@ -590,6 +590,50 @@ static void what_was_asked_about_or_labelled_gets_a_rule_and_a_caveat(void **sta
 
 #define REMEDY_TEST(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
 
+static struct event request_denial(const char *method, const char *url)
+{
+	struct event event = denial(OP(REQUEST), NULL);
+
+	event.host = TEXT("a.test");
+	event.port = 443;
+	event.method = text_of(method);
+	event.url = text_of(url);
+	return event;
+}
+
+static void paste_request(const char *url)
+{
+	describe(request_denial("post", url), &run);
+	kit_forget_layers();
+	kit_layer(joined(joined("version: 1\nrules:\n", rule.bytes), "  - deny: request\n"));
+	kit_guard();
+	assert_true(is_allowed(joined("request POST https://a.test", url)));
+	assert_false(is_allowed(joined("request PUT https://a.test", url)));
+}
+
+static void a_request_opens_one_method_on_one_path(void **state)
+{
+	struct event event = request_denial("GET", "/bot***/send");
+
+	(void)state;
+	paste_request("/v1/send?to=x");
+	assert_string_equal(
+		rule.bytes,
+		"  - allow: request\n    host: a.test\n    port: 443\n    method: POST\n    url: /v1/send\n");
+	assert_false(is_allowed("request POST https://a.test/v1/send/more"));
+	paste_request("/a*/{b,c}/[d]/%C3%A9%ff%20e/100%25");
+	assert_false(is_allowed("request POST https://a.test/ax/{b,c}/[d]/%C3%A9%ff%20e/100%25"));
+	paste_request("/@scope%2Fname");
+	paste_request("/");
+	assert_no_rule(request_denial("GET", "/a/../b"), "in different ways");
+	assert_no_rule(request_denial("GET", "/a%2f..%2fb"), "in different ways");
+	assert_no_rule(request_denial("G*T", "/"), "this method");
+	event.masked = true;
+	assert_no_rule(event, "was masked");
+	event.rule = TEXT(GATEWAY_RULE);
+	assert_no_rule(event, "No rule of the policy refused this");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -608,6 +652,7 @@ int main(void)
 		REMEDY_TEST(the_advice_says_where_the_rule_goes),
 		REMEDY_TEST(what_was_asked_about_or_labelled_gets_a_rule_and_a_caveat),
 		REMEDY_TEST(no_name_widens_its_rule),
+		REMEDY_TEST(a_request_opens_one_method_on_one_path),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
