@@ -1,5 +1,7 @@
 # shellcheck shell=bash
 # `request` rules with questions, limits, labels and tools; and the gateway's own life.
+# shellcheck source=tests/harness/gateway.sh
+source "$TOP/tests/harness/gateway.sh"
 
 start_caller() {
 	probe=$TOP/tests/gateway/caller start_agent "$@"
