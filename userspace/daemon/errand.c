@@ -105,10 +105,7 @@ static int run_command(const struct errand *errand)
 	if (chdir(errand->folder) < 0)
 		return fail_errno("cannot enter %s", errand->folder);
 	memcpy((void *)argv, (const void *)errand->command, errand->word_count * sizeof(*argv));
-	if (strchr(errand->command[0], '/'))
-		execv(errand->command[0], argv);
-	else
-		execvp(errand->command[0], argv);
+	execv(errand->command[0], argv);
 	return fail_errno("cannot run %s", argv[0]);
 }
 
@@ -223,7 +220,7 @@ int errand_check(const struct errand *errand, const char *remark)
 		return 0;
 	if (errand->work)
 		return fail(-EIO, "%s", remark);
-	return fail(WEXITSTATUS(errand->status) == EXIT_NOT_STARTED ? -ENOENT : -EIO,
+	return fail(-EIO,
 		    "it exited with status %d%s%.256s", WEXITSTATUS(errand->status),
 		    *remark ? ": " : "", remark);
 }

@@ -187,18 +187,13 @@ static int check_command(const struct reader *reader, struct errand *errand)
 {
 	const char *remark = errand_last_words(errand);
 	struct buffer masked = { 0 };
-	int err;
 
 	if (!errand->status)
 		return 0;
 	if (quotes_a_secret(remark, reader, errand->output.bytes))
 		remark = "(its message is left out, as it may hold a secret)";
 	(void)mask_body(text_of(remark), &masked);
-	err = errand_check(errand, masked.bytes ?: "");
-	if (err == -ENOENT && is_under_sudo(reader))
-		return fail(err, "%s; sudo resets PATH, so give the program's full path",
-			    failure());
-	return err;
+	return errand_check(errand, masked.bytes ?: "");
 }
 
 static int fetch(const struct reader *reader, const Credential *credential, char **out)
