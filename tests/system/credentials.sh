@@ -18,7 +18,7 @@ present() {
 export -f present
 
 start_caller() {
-	probe=$TOP/tests/gateway/caller start_agent "$@"
+	probe=$TOP/tests/gateway/caller start_agent
 }
 
 start_devs_caller() {
@@ -117,15 +117,15 @@ test_a_value_is_kept_while_it_is_fresh_also_by_the_next_daemon() {
 	must_bring OF_COMMAND real-of-command
 	same "$(wc -l <"$CASE/calls")" 1
 	rm token
+	mkfifo token
 	eventually not brings OF_FILE real-second
 	same "$REPLY" '0 502'
-	never_received
+	received_times 0
 	finish
 }
 
 test_a_bad_source_stops_the_run() {
 	make_certificates
-	mkfifo pipe
 	printf 'real-one\nreal-two\n' >lines
 	echo short >short
 	truncate -s 10G huge
@@ -134,7 +134,6 @@ test_a_bad_source_stops_the_run() {
 	is_bad 'env: UNSET' 'export it'
 	is_bad 'env: UNSET' 'sudo --preserve-env=UNSET' env SUDO_UID=4321
 	is_bad 'file: ./missing' 'No such file'
-	is_bad 'file: ./pipe' 'not a regular file'
 	is_bad 'file: ./huge' 'too large'
 	is_bad 'file: ./lines' 'more than one line'
 	is_bad 'file: ./short' 'too short'
@@ -169,8 +168,7 @@ test_a_source_is_read_with_its_users_rights() {
 test_runs_take_turns_at_a_command() {
 	local jobs=()
 	make_certificates
-	mkfifo "$CASE/go"
-	script tool 'mkdir busy || exit' 'read -r _ <go' 'rmdir busy' 'echo real-token'
+	script tool 'mkdir busy || exit' 'until [ -e go ]; do sleep 0.1; done' 'rmdir busy' 'echo real-token'
 	one_credential 'command: [./tool]'
 	for _ in 1 2; do
 		governed -- probe true &
@@ -178,11 +176,8 @@ test_runs_take_turns_at_a_command() {
 	done
 	eventually grep -qe '-> OFDLCK' /proc/locks
 	echo >"$CASE/go"
-	wait -n "${jobs[@]}"
-	echo >"$CASE/go"
-	for job in "${jobs[@]}"; do
-		wait "$job" || (($? == 127))
-	done
+	wait "${jobs[0]}"
+	wait "${jobs[1]}"
 }
 
 test_the_hosts_credential_is_roots_and_may_come_later() {
@@ -248,9 +243,13 @@ test_the_users_roots_and_proxy_settings_are_kept() {
 	exits 0 governed -- bash -c 'cat "$GIT_SSL_CAINFO"'
 	contains "$OUT" "$company"
 	rm "$HOME/.gitconfig"
-	exits 0 governed -- bash -c 'cat "$GIT_SSL_CAINFO"; echo "${no_proxy-unset}"'
-	lacks "$OUT" "$company"
+	echo "cafile = $COMPANY_CA" >.npmrc
+	exits 0 as_dev reins run "${POLICIES[@]}" -- bwrap --unshare-user --ro-bind / / bash -c \
+		'cat "$npm_config_cafile"; cat "$SSL_CERT_FILE" >&2; echo "${no_proxy-unset}"'
+	contains "$OUT" "$company"
 	contains "$OUT" unset
+	contains "$ERR" 'BEGIN CERTIFICATE'
+	lacks "$ERR" "$company"
 }
 
 test_an_attached_run_gets_its_variables_by_name() {
@@ -261,7 +260,8 @@ test_an_attached_run_gets_its_variables_by_name() {
 	exits 2 reins attach --cgroup "$BOX" "${POLICIES[@]}"
 	contains "$ERR" 'No such file'
 	echo real-of-file >token
-	exits 0 reins attach --cgroup "$BOX" "${POLICIES[@]}"
+	# From within, as a unit's hook does.
+	exits 0 bash -c "echo \$\$ >$BOX/cgroup.procs; exec reins attach --cgroup $BOX -p $LAYER"
 	RUN=$OUT
 	contains "$ERR" "reins env $RUN"
 	exits 0 reins env box --json

@@ -140,7 +140,8 @@ static int equip_or_detach(int connection, Response *granted, const struct layer
 		return 0;
 	/* A unit's hook is inside by now, and cannot; but the unit then fails, which ends the run.
 	 */
-	(void)client_call(&REQUEST(DETACH, .id = granted->id), NULL);
+	if (client_call(&REQUEST(DETACH, .id = granted->id), NULL) < 0)
+		return fail(err, "the cgroup is attached, but %s", cause);
 	return fail(err, "%s", cause);
 }
 

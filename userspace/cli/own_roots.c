@@ -9,7 +9,7 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "cli/capture.h"
-#include "policy/approver.h"
+#include "policy/command.h"
 #include "trust/roots.h"
 #include "trust/variables.h"
 
@@ -24,7 +24,6 @@ static const struct {
 	const char *variable; /* that can name another file */
 	const char *file, *key;
 } settings[] = {
-	{ NULL, "./.npmrc", "cafile" },
 	{ "NPM_CONFIG_USERCONFIG", "~/.npmrc", "cafile" },
 	{ "NPM_CONFIG_GLOBALCONFIG", "/usr/local/etc/npmrc", "cafile" },
 	{ NULL, "/usr/etc/npmrc", "cafile" },
@@ -125,7 +124,7 @@ static int prepare_git(const void *data)
 	int err = user_become(place->user);
 
 	alarm(GIT_SECONDS);
-	if (!err && (setenv("PATH", APPROVER_PATH, true) < 0 || chdir(place->workspace) < 0 ||
+	if (!err && (setenv("PATH", COMMAND_PATH, true) < 0 || chdir(place->workspace) < 0 ||
 		     !freopen("/dev/null", "w", stderr)))
 		return -errno;
 	return err;
@@ -154,15 +153,30 @@ static void add_git_settings(struct roots *roots, const struct settings_place *p
 	}
 }
 
-static void hand_over(Equipment *equipment, const char *variable, const struct roots *roots)
+static void hand_over(Equipment *equipment, const char *variable, const struct roots *roots,
+		      bool is_of_project)
 {
 	NamedRoots named = REINS__INTERNAL__EQUIPMENT__ROOTS__INIT;
 
+	named.is_of_project = is_of_project;
 	named.variable = (char *)variable;
 	named.certificates = (ProtobufCBinaryData){ roots->pem.size, (uint8_t *)roots->pem.bytes };
 	if (roots->pem.size)
 		array_push(equipment->roots, equipment->n_roots,
 			   (NamedRoots *)message_copy(&named));
+}
+
+/* npm takes either spelling. */
+static bool is_npms(const char *variable)
+{
+	return strcasecmp(variable, "npm_config_cafile") == 0;
+}
+
+static const char *file_named_by(const char *variable)
+{
+	const char *either = getenv("npm_config_cafile") ?: getenv("NPM_CONFIG_CAFILE");
+
+	return (is_npms(variable) ? either : getenv(variable)) ?: "";
 }
 
 void own_roots_gather(const struct settings_place *place, Equipment *equipment)
@@ -171,9 +185,13 @@ void own_roots_gather(const struct settings_place *place, Equipment *equipment)
 
 	for (const struct trust_variable *one = trust_variables; one->name; one++) {
 		_cleanup_(roots_free) struct roots roots = { 0 };
+		bool is_set = add_file(&roots, file_named_by(one->name), one->name);
 
-		add_file(&roots, getenv(one->name) ?: "", one->name);
-		hand_over(equipment, one->name, &roots);
+		/* A repository can bring this file along, and must not choose whom the gateway
+		 * trusts. */
+		if (!is_set && place && is_npms(one->name))
+			add_setting(&roots, place, ".npmrc", "cafile");
+		hand_over(equipment, one->name, &roots, !is_set);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(folder_variables); i++)
 		add_folders(&others, getenv(folder_variables[i]) ?: "");
@@ -184,5 +202,5 @@ void own_roots_gather(const struct settings_place *place, Equipment *equipment)
 	}
 	if (place)
 		add_git_settings(&others, place);
-	hand_over(equipment, "", &others);
+	hand_over(equipment, "", &others, false);
 }

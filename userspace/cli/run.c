@@ -115,7 +115,7 @@ static int run_agent(int argc, char **argv)
 	if (!err)
 		err = start(&options, &child, &granted);
 	strings_free(&options.policies);
-	if (err < 0)
+	if (err)
 		return err;
 	status = child_supervise(&child, granted->id, granted->outfit);
 	sum_up(granted->id);

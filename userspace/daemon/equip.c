@@ -124,7 +124,8 @@ static int take_roots(Vault *vault, const Equipment *equipment)
 		if (!roots)
 			continue;
 		array_push(kept, count, roots);
-		roots_add(&all, text_of_bytes(roots->certificates));
+		if (!roots->is_of_project)
+			roots_add(&all, text_of_bytes(roots->certificates));
 		size += roots->certificates.len;
 	} while (one++->name);
 	vault->roots = kept;
@@ -195,7 +196,7 @@ static int read_sources(struct reader *reader, const Equipment *equipment, struc
 static int equip(struct delivery *delivery, struct strings *variables)
 {
 	const struct run *run = delivery->run;
-	struct reader reader = { .run = run, .is_told_all = !delivery->asker };
+	struct reader reader = { .run = run, .answers_root = !delivery->asker };
 	const Credential *credential;
 	Vault *vault;
 	int err;
@@ -218,7 +219,9 @@ static int equip(struct delivery *delivery, struct strings *variables)
 static int try_sources(struct delivery *delivery, int client)
 {
 	const Equipment *equipment = delivery->equipment;
-	struct reader reader = { .run = delivery->run, .author.uid = delivery->asker };
+	struct reader reader = { .run = delivery->run,
+				 .author.uid = delivery->asker,
+				 .answers_root = !delivery->asker };
 	uint64_t start = clock_ns(CLOCK_BOOTTIME);
 	uint32_t *groups = NULL;
 	Reading reading;

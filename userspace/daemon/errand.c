@@ -13,7 +13,7 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "kernel/task.h"
-#include "policy/approver.h"
+#include "policy/command.h"
 
 #define SPACE " \t\r\n"
 
@@ -86,7 +86,7 @@ static int set_environment(const struct errand *errand)
 		return err;
 	/* They may be the environment itself. Python would import what lies beside a script. */
 	environ = NULL;
-	err = setenv("PATH", APPROVER_PATH, true) || setenv("LANG", "C.UTF-8", true) ||
+	err = setenv("PATH", COMMAND_PATH, true) || setenv("LANG", "C.UTF-8", true) ||
 	      setenv("HOME", user->pw_dir, true) || setenv("USER", user->pw_name, true) ||
 	      setenv("PYTHONSAFEPATH", "1", true);
 	for (size_t i = 0; i < errand->variable_count && !err; i++)
@@ -118,7 +118,7 @@ static int act(const struct session *session)
 
 	/* With its owner, /dev/stdout can be opened again. */
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
-		if (dup2(streams[fd], fd) < 0 ||
+		if (streams[fd] < 0 || dup2(streams[fd], fd) < 0 ||
 		    ((fd || errand->input) && fchown(fd, errand->user.uid, -1) < 0))
 			return fail_errno("cannot connect the command");
 	close_range(STDERR_FILENO + 1, ~0U, 0);
@@ -220,8 +220,7 @@ int errand_check(const struct errand *errand, const char *remark)
 		return 0;
 	if (errand->work)
 		return fail(-EIO, "%s", remark);
-	return fail(-EIO,
-		    "it exited with status %d%s%.256s", WEXITSTATUS(errand->status),
+	return fail(-EIO, "it exited with status %d%s%.256s", WEXITSTATUS(errand->status),
 		    *remark ? ": " : "", remark);
 }
 

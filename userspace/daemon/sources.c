@@ -70,7 +70,8 @@ static struct strings environment_for(const struct reader *reader)
 
 static bool is_under_sudo(const struct reader *reader)
 {
-	return !reader->is_host && !reader->vault->supplier && reader->run->info->owner;
+	return !reader->is_host && !reader->vault->supplier && reader->run->info->owner &&
+	       !reader->run->state->unprivileged;
 }
 
 static int take_value(struct buffer *text, char **out)
@@ -110,6 +111,10 @@ static int read_variable(const struct reader *reader, const char *name, char **o
 	}
 	if (reader->is_host)
 		return fail(-ENOENT, "it is not set for reinsd; set it there, or use a file");
+	if (reader->answers_root && reader->run->state->unprivileged)
+		return fail(
+			-ENOENT,
+			"a user's run gets nothing of root's environment; reload it as that user");
 	if (is_under_sudo(reader))
 		return fail(-ENOENT,
 			    "it is not set, and sudo drops most variables; use "
@@ -302,7 +307,7 @@ static int explain(int err, const struct reader *reader, const Credential *crede
 
 	failure_set("%.400s: cannot get %.128s from the %s %.400s: %s", credential->source,
 		    credential->env, kind, name, failure());
-	if (!reader->is_host || reader->is_told_all)
+	if (!reader->is_host || reader->answers_root)
 		return err;
 	say("the run %08x: %s", reader->run->info->id, failure());
 	return fail(-EIO,

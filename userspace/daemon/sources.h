@@ -14,7 +14,7 @@ struct reader {
 	bool is_host; /* the credential is in the host's policy */
 	/* Else, who sent its policy. */
 	struct principal author;
-	bool is_told_all; /* of why one of the host's failed */
+	bool answers_root; /* who alone may learn why one of the host's failed */
 };
 
 /* Whose rights a policy of this author has: never more than those of the user who began the run. */

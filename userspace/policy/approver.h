@@ -3,8 +3,6 @@
 
 #include "policy/command.h"
 
-#define APPROVER_PATH COMMAND_PATH
-
 enum {
 	DEFAULT_ASK_SECONDS = 5 * 60,
 	DEFAULT_APPROVER_SECONDS = 30,

@@ -92,15 +92,29 @@ static void permit_name(NAME_CONSTRAINTS *constraints, const char *name,
 		add_subtree(&constraints->excludedSubtrees, general_name_of_host(beneath));
 }
 
-static void exclude_addresses(NAME_CONSTRAINTS *constraints)
+/* A kind that no constraint mentions would be free. To GnuTLS, IPv4 and IPv6 are two kinds. */
+static void exclude_other_kinds(NAME_CONSTRAINTS *constraints, const struct host_pattern *patterns,
+				size_t count)
 {
-	static const struct block all[] = {
-		{ .address.bytes = { [10] = 0xff, [11] = 0xff }, .prefix = IPV4_PREFIX },
-		{ .prefix = 0 },
-	};
+	static const struct block all_ipv6 = { .prefix = 0 };
+	static const struct block all_ipv4 = { .address.bytes = { [10] = 0xff, [11] = 0xff },
+					       .prefix = IPV4_PREFIX };
+	bool has_name = false, has_ipv4 = false, has_ipv6 = false;
 
-	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
-		add_subtree(&constraints->excludedSubtrees, general_name_of_block(&all[i]));
+	for (size_t i = 0; i < count; i++) {
+		if (patterns[i].is_name)
+			has_name = true;
+		else if (address_is_ipv4(&patterns[i].block.address))
+			has_ipv4 = true;
+		else
+			has_ipv6 = true;
+	}
+	if (!has_name)
+		add_subtree(&constraints->excludedSubtrees, general_name_of_host(""));
+	if (!has_ipv4)
+		add_subtree(&constraints->excludedSubtrees, general_name_of_block(&all_ipv4));
+	if (!has_ipv6)
+		add_subtree(&constraints->excludedSubtrees, general_name_of_block(&all_ipv6));
 }
 
 int constraints_add(X509 *authority, const struct strings *hosts)
@@ -109,14 +123,12 @@ int constraints_add(X509 *authority, const struct strings *hosts)
 		xchecked(NAME_CONSTRAINTS_new());
 	_cleanup_(freep) struct host_pattern *patterns =
 		xcalloc(hosts->count + 1, sizeof(*patterns));
-	size_t names = 0;
 
 	for (size_t i = 0; i < hosts->count; i++) {
 		int err = host_pattern_parse(hosts->list[i], &patterns[i]);
 
 		if (err < 0)
 			return err;
-		names += patterns[i].is_name;
 	}
 	for (size_t i = 0; i < hosts->count; i++) {
 		if (patterns[i].is_name)
@@ -125,11 +137,7 @@ int constraints_add(X509 *authority, const struct strings *hosts)
 			add_subtree(&constraints->permittedSubtrees,
 				    general_name_of_block(&patterns[i].block));
 	}
-	/* A kind of name that no constraint mentions would be free. */
-	if (!names)
-		add_subtree(&constraints->excludedSubtrees, general_name_of_host(""));
-	if (names == hosts->count)
-		exclude_addresses(constraints);
+	exclude_other_kinds(constraints, patterns, hosts->count);
 	if (X509_add1_ext_i2d(authority, NID_name_constraints, constraints, true,
 			      X509V3_ADD_DEFAULT) != 1)
 		return fail(-EINVAL, "OpenSSL cannot limit a CA to the policy's hosts");
