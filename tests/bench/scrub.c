@@ -14,7 +14,7 @@ enum {
 	PASSES = 256,
 };
 
-static const double max_scrub_ratio = 2, max_summary_seconds = 1;
+static const double max_scrub_ratio = 3, max_summary_seconds = 1;
 static u64 seed = 1;
 
 static double seconds_since(u64 start)

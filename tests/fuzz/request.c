@@ -85,8 +85,9 @@ static void resolve(struct text path, struct buffer *out)
 		struct text name = text_take_until(&path, "/");
 
 		if (text_equal(name, text_of(".."))) {
-			while (out->size && out->bytes[--out->size] != '/')
-				;
+			const char *slash = out->size ? memrchr(out->bytes, '/', out->size) : NULL;
+
+			out->size = slash ? (size_t)(slash - out->bytes) : 0;
 		} else if (name.size && !text_equal(name, text_of("."))) {
 			buffer_add(out, text_of("/"));
 			buffer_add(out, name);

@@ -131,12 +131,37 @@ static void only_a_possible_start_is_held_back(void **state)
 	(void)state;
 	assert_passed(scrubber, text_of("data: sk-Zq\n\n"), text_of("data: sk-Zq\n\n"));
 	assert_passed(scrubber, text_of("data: sk-Zq7%2"), text_of("data: "));
-	assert_passed(scrubber, text_of("0"), text_of("sk-Zq7%20"));
-	assert_passed(scrubber, text_of(KEY), text_of(STAND_IN));
+	assert_passed(scrubber, text_of("0 "), text_of("sk-Zq7%20 "));
+	assert_passed(scrubber, text_of(KEY "\""), text_of(STAND_IN "\""));
+	assert_passed(scrubber, text_of("skip"), text_of("skip"));
 	assert_passed(scrubber, text_of("ask"), text_of("a"));
 	assert_int_equal(scrubber_finish(scrubber, &out), 0);
 	assert_string_equal(out.bytes, "sk");
 	scrubber_free(scrubber);
+}
+
+static void what_is_held_back_does_not_tell_a_right_guess_from_a_wrong_one(void **state)
+{
+	(void)state;
+	for (int size = 3; size < (int)strlen(KEY) - 1; size++) {
+		for (const char *next = "Zq7/Lm+9xW=ab0"; *next; next++) {
+			_cleanup_(freep) char *guess = xasprintf("<%.*s%c", size, KEY, *next);
+			struct scrubber *scrubber = scrubber_new(SCRUB_FREE);
+
+			assert_passed(scrubber, text_of(guess), text_of("<"));
+			scrubber_free(scrubber);
+		}
+	}
+}
+
+static void an_endless_word_is_not_held_back_whole(void **state)
+{
+	BUFFER(word);
+
+	(void)state;
+	while (word.size < 10000)
+		buffer_add(&word, text_of("sk-"));
+	assert_in_range(values_pending(buffer_text(&word)), strlen(KEY), 10 * strlen(KEY));
 }
 
 static void a_fitted_placeholder_is_cut_or_padded(void **state)
@@ -410,6 +435,8 @@ int main(void)
 		TEST(a_value_that_overlaps_another_is_gone_too),
 		TEST(the_history_is_bounded_and_spares_what_is_held),
 		TEST(only_a_possible_start_is_held_back),
+		TEST(what_is_held_back_does_not_tell_a_right_guess_from_a_wrong_one),
+		TEST(an_endless_word_is_not_held_back_whole),
 		TEST(a_fitted_placeholder_is_cut_or_padded),
 		TEST(each_kind_of_compression_is_undone),
 		TEST(gzip_may_be_empty_or_have_members_but_nothing_else),

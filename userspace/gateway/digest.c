@@ -90,7 +90,8 @@ static enum rank rank_of(const char *name, enum rank best)
 			if (isupper((u8)*end) && islower((u8)end[-1]))
 				break;
 		rank = rank_of_word(word, (size_t)(end - word));
-		best = rank > best ? rank : best;
+		if (rank > best)
+			best = rank;
 	}
 	return best;
 }

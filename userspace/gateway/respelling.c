@@ -1,9 +1,13 @@
 #include "gateway/respelling.h"
 
 #include <ctype.h>
+#include <sys/param.h>
+
+#include "policy/spelling.h"
 
 enum {
 	MAX_SPELLINGS = 7,
+	MAX_GROWTH = 6, /* of a byte, as in "\u002f" */
 	PAIRS = OPENING_SIZE - 1,
 };
 
@@ -194,12 +198,15 @@ void openings_add(struct openings *openings, struct text text)
 
 	add_endings(openings, text, opening, 0);
 	explicit_bzero(opening, sizeof(opening));
+	for (size_t i = 0; i < text.size; i++)
+		openings->is_within[(u8)text.bytes[i]] = true;
+	openings->longest = MAX(openings->longest, text.size * MAX_GROWTH);
 }
 
-static bool may_open(const struct openings *openings, struct text input, size_t start)
+bool openings_admit(const struct openings *openings, struct text input)
 {
-	for (size_t i = 0; i < PAIRS && start + i + 1 < input.size; i++)
-		if (!(openings->offsets[pair_at(input.bytes + start + i)] & 1 << i))
+	for (size_t i = 0; i < PAIRS && i + 1 < input.size; i++)
+		if (!(openings->offsets[pair_at(input.bytes + i)] & 1 << i))
 			return false;
 	return true;
 }
@@ -213,14 +220,28 @@ size_t openings_find(const struct openings *openings, struct text input, size_t 
 		while (__builtin_expect(offsets != 0, false)) {
 			unsigned offset = 31 - (unsigned)__builtin_clz(offsets);
 
-			if (may_open(openings, input, start + PAIRS - 1 - offset))
+			if (openings_admit(openings, text_after(input, start + PAIRS - 1 - offset)))
 				return start + PAIRS - 1 - offset;
 			offsets ^= 1U << offset;
 		}
 	}
-	while (start < input.size && !may_open(openings, input, start))
+	while (start < input.size && !openings_admit(openings, text_after(input, start)))
 		start++;
 	return start;
+}
+
+size_t openings_last_word(const struct openings *openings, struct text input)
+{
+	size_t size = 0;
+
+	for (; size < MIN(input.size, openings->longest); size++) {
+		u8 byte = (u8)input.bytes[input.size - 1 - size];
+
+		if (!isalnum(byte) && !is_one_of((char)byte, "%\\+-_/=") &&
+		    !openings->is_within[byte])
+			break;
+	}
+	return size;
 }
 
 void percent_encode(struct text text, struct buffer *out)

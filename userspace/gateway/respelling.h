@@ -19,14 +19,20 @@ struct match {
 
 struct match spelling_match(struct text text, struct text input);
 
-/* For each pair of bytes, a bit for each offset at which the opening of some spelling has it. */
+/* What the spellings of some texts have in common. It starts zeroed. */
 struct openings {
-	u8 offsets[1 << 16];
+	u8 offsets[1 << 16]; /* for each pair of bytes, a bit for each offset at which one has it */
+	bool is_within[256]; /* the texts' own bytes */
+	size_t longest;
 };
 
 void openings_add(struct openings *openings, struct text text);
-/* The first place from `start` on at which one of those may begin, or else the input's size. */
+/* Could one of those start so? */
+bool openings_admit(const struct openings *openings, struct text input);
+/* The first place from `start` on at which one may begin, or else the input's size. */
 size_t openings_find(const struct openings *openings, struct text input, size_t start);
+/* How many bytes at the input's end could lie within one, by their kind and number alone. */
+size_t openings_last_word(const struct openings *openings, struct text input);
 
 /* Escapes all but letters, digits and "-._~". */
 void percent_encode(struct text text, struct buffer *out);

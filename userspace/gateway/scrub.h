@@ -17,8 +17,9 @@ struct scrubber;
 
 struct scrubber *scrubber_new(enum scrub_mode mode);
 /*
- * Takes bytes off `input`, and appends what is safe to pass on; only what could begin a value is
- * held back. It stops early once it has added about 256 KiB. Fails on input that it cannot follow.
+ * Takes bytes off `input`, and appends what is safe to pass on; only a last word that begins as a
+ * value does is held back. It stops early once it has added about 256 KiB. Fails on input that it
+ * cannot follow.
  */
 int scrubber_feed(struct scrubber *scrubber, struct text *input, struct buffer *out);
 /* At the proper end of the stream. After a broken one, what is held back must not go out. */

@@ -26,17 +26,20 @@ static void replace(struct sieve *sieve, struct sighting sighting, struct buffer
 void sieve_pass(struct sieve *sieve, struct text piece, bool is_last, struct buffer *out)
 {
 	_cleanup_(buffer_wipe) struct buffer joined = sieve->held;
+	size_t pending;
 
 	sieve->held = (struct buffer){ 0 };
 	if (joined.size) {
 		buffer_add(&joined, piece);
 		piece = buffer_text(&joined);
 	}
-	while (piece.size) {
-		struct sighting sighting = values_find(piece, is_last);
+	pending = is_last ? 0 : values_pending(piece);
+	while (piece.size > pending) {
+		struct sighting sighting = values_find(piece);
 
-		pass_clean(sieve, text_take(&piece, sighting.start), out);
-		if (!sighting.size)
+		pass_clean(sieve, text_take(&piece, MIN(sighting.start, piece.size - pending)),
+			   out);
+		if (piece.size == pending)
 			break;
 		replace(sieve, sighting, out);
 		/* Another may begin within it, and would else lose only its start. */

@@ -1,16 +1,19 @@
 #include "gateway/values.h"
 
+#include <sys/param.h>
+
 #include "base/error.h"
 #include "gateway/base64.h"
 #include "gateway/respelling.h"
 #include "policy/credential.h"
 #include "policy/spelling.h"
 
-_Static_assert((int)MIN_SECRET_SIZE >= (int)OPENING_SIZE, "a value has a whole opening");
+_Static_assert(MIN_SECRET_SIZE - OPENING_SIZE >= 0, "a value has a whole opening");
 
 enum {
 	MAX_WRAPPINGS = 4, /* the client chooses the user's name, so there is no end of them */
-	MAX_WRAPPING_SIZE = 2 * MAX_SECRET_SIZE,
+	MAX_WRAPPING_EXCESS = 512,
+	TELLING_SIZE = 3,
 };
 
 enum form_kind {
@@ -174,7 +177,7 @@ void value_note_wrapping(struct value *value, struct text sent, struct text give
 {
 	struct form *wrappings = &value->forms[FORM_WRAPPING], *form;
 
-	if (sent.size > MAX_WRAPPING_SIZE)
+	if (sent.size > 2 * value->bytes.size + MAX_WRAPPING_EXCESS)
 		return;
 	for (size_t i = 0; i < MAX_WRAPPINGS; i++)
 		if (text_equal(buffer_text(&wrappings[i].text), sent))
@@ -187,6 +190,8 @@ void value_note_wrapping(struct value *value, struct text sent, struct text give
 
 static void gather_openings(void)
 {
+	if (!are_openings_stale)
+		return;
 	memset(&openings, 0, sizeof(openings));
 	for (const struct value *value = values; value; value = value->next)
 		for (size_t i = 0; i < FORM_COUNT; i++)
@@ -195,40 +200,55 @@ static void gather_openings(void)
 	are_openings_stale = false;
 }
 
-/* Returns whether something is there, or may be. */
-static bool look_at(struct text input, bool is_whole, struct sighting *sighting)
+static void look_at(struct text input, struct sighting *sighting)
 {
 	for (const struct value *value = values; value; value = value->next) {
 		for (const struct form *form = value->forms; form < value->forms + FORM_COUNT;
 		     form++) {
-			struct match match = spelling_match(buffer_text(&form->text), input);
+			size_t size = spelling_match(buffer_text(&form->text), input).size;
 
-			if (match.may_grow && !is_whole) {
-				sighting->size = 0;
-				return true;
-			}
-			if (match.size <= sighting->size)
+			if (size <= sighting->size)
 				continue;
-			sighting->size = match.size;
+			sighting->size = size;
 			sighting->stand_in = form->stand_in.size ? buffer_text(&form->stand_in)
 								 : text_of(value->placeholder);
 		}
 	}
-	return sighting->size > 0;
 }
 
-struct sighting values_find(struct text input, bool is_whole)
+struct sighting values_find(struct text input)
 {
 	struct sighting sighting = { 0 };
 
-	if (are_openings_stale)
-		gather_openings();
+	gather_openings();
 	for (;; sighting.start++) {
 		sighting.start = openings_find(&openings, input, sighting.start);
-		if (sighting.start == input.size ||
-		    look_at((struct text){ input.bytes + sighting.start,
-					   input.size - sighting.start },
-			    is_whole, &sighting))
+		if (sighting.start < input.size)
+			look_at(text_after(input, sighting.start), &sighting);
+		if (sighting.size || sighting.start == input.size)
 			return sighting;
 	}
+}
+
+static bool may_begin_value(struct text start)
+{
+	if (!openings_admit(&openings, start))
+		return false;
+	for (const struct value *value = values; value; value = value->next)
+		for (size_t i = 0; i < FORM_COUNT; i++)
+			if (spelling_match(buffer_text(&value->forms[i].text), start).may_grow)
+				return true;
+	return false;
+}
+
+size_t values_pending(struct text input)
+{
+	size_t size;
+
+	gather_openings();
+	for (size = openings_last_word(&openings, input); size; size--)
+		if (may_begin_value((struct text){ input.bytes + input.size - size,
+						   MIN(size, TELLING_SIZE) }))
+			break;
+	return size;
 }

@@ -26,12 +26,18 @@ void values_forget(void);
 
 struct sighting {
 	size_t start;
-	size_t size; /* 0: all before `start` is clean, and the rest may begin a value */
+	size_t size; /* 0 if there is none, and `start` is then the input's size */
 	struct text stand_in;
 };
 
-/* The first, and of those the longest. With `is_whole`, no more input will follow. */
-struct sighting values_find(struct text input, bool is_whole);
+/* The first, and of those the longest. */
+struct sighting values_find(struct text input);
+/*
+ * How much of the input's end must wait for more, since a value may be under way there. The client
+ * sees what is held back, and could guess a value byte by byte if that told it which guess is
+ * right. So this goes by the first three bytes of a value alone, and by where the word ends.
+ */
+size_t values_pending(struct text input);
 
 /* Also fits _cleanup_. */
 void buffer_wipe(struct buffer *buffer);
