@@ -493,6 +493,8 @@ static void check_warns_of_request_rules_that_cannot_work(void **state)
 		  "none is missing or not readable" },
 		{ "credentials: {env: A, from: {command: ./none}, host: a.test}",
 		  "so no run will start" },
+		{ "credentials: {env: A, from: {command: [cat, t]}, host: a.test}",
+		  "write {file: PATH}" },
 		{ "credentials: {env: A, from: {env: A}, host: '*.com'}",
 		  "whoever has a server in *.com can get A" },
 	};

@@ -200,6 +200,15 @@ static void an_override_counts_beside_what_it_overrides(void **state)
 	assert_answer("request PUT " AT "/\nX-HTTP-Method-Override: GET", "deny else");
 }
 
+static void a_question_tells_every_reading(void **state)
+{
+	(void)state;
+	kit_guarded_rules("{name: q, ask: request, host: a.test}");
+	assert_answer(POST("/a%20b"), "ask q");
+	assert_answer(POST("/a\nX-Original-URL: /b" FORM "_method=put"),
+		      "ask q as POST or PUT /a or /b");
+}
+
 static void a_path_with_too_many_readings_is_refused_if_a_rule_reads_it(void **state)
 {
 	static const char question[] =
@@ -479,6 +488,7 @@ int main(void)
 		POLICY_TEST(ordinary_urls_pass),
 		POLICY_TEST(except_takes_hosts_and_urls),
 		POLICY_TEST(an_override_counts_beside_what_it_overrides),
+		POLICY_TEST(a_question_tells_every_reading),
 		POLICY_TEST(a_path_with_too_many_readings_is_refused_if_a_rule_reads_it),
 		POLICY_TEST(layers_labels_and_tools_work_as_elsewhere),
 		POLICY_TEST(a_request_counts_once_however_it_is_read),

@@ -8,7 +8,7 @@
 #include "gateway/link.h"
 #include "gateway/record.h"
 #include "gateway/summary.h"
-#include "portable.h"
+#include "journal/mask.h"
 
 enum {
 	STATUS_BAD_REQUEST = 400,
@@ -33,13 +33,6 @@ struct passage_state {
 	struct count counts[MAX_TALLIES];
 	u32 count_count;
 };
-
-static const struct table_rule *rows(void)
-{
-	const struct tables *tables = &gateway.policy.tables;
-
-	return (const struct table_rule *)(tables->words + table_header(tables)->rules);
-}
 
 static struct passage_state *state_of(struct passage *passage)
 {
@@ -153,7 +146,7 @@ static enum ruling clear(struct passage *passage, const struct situation *situat
 	struct passage_state *state = passage->state;
 
 	for (u32 i = 0; i < situation->tallies.count; i++) {
-		const struct table_rule *row = rows();
+		const struct table_rule *row = rows_of(&gateway.policy.tables);
 
 		while (row->key != situation->tallies.taken[i].key)
 			row++;
@@ -170,7 +163,7 @@ static enum ruling clear(struct passage *passage, const struct situation *situat
 }
 
 /* What a standing approval covers. The run's key keeps an agent from finding two that agree. */
-static u64 scope_of(const struct passage *passage)
+static u64 scope_of(const struct passage *passage, struct text reading)
 {
 	const struct http_request *request = passage->request;
 	const ProtobufCBinaryData *key = &gateway.brief->authority_key;
@@ -186,6 +179,7 @@ static u64 scope_of(const struct passage *passage)
 		      request->method.bytes,
 		      (int)(query ? (size_t)(query - request->target.bytes) : request->target.size),
 		      request->target.bytes);
+	buffer_printf(&all, " %.*s", (int)reading.size, reading.size ? reading.bytes : "");
 	xchecked(EVP_Q_mac(NULL, "HMAC", NULL, "SHA256", NULL, key->data ?: (void *)"", key->len,
 			   (const u8 *)all.bytes, all.size, (u8 *)digest, sizeof(digest), NULL));
 	return digest[0];
@@ -211,16 +205,16 @@ static void on_answer(void *data, const struct reply *reply)
 		passage->resume(passage, ruling);
 }
 
-static enum ruling hold(struct passage *passage)
+static enum ruling hold(struct passage *passage, struct text reading, const char *remark)
 {
 	struct passage_state *state = passage->state;
-	const struct hold hold = { .scope = scope_of(passage),
+	const struct hold hold = { .scope = scope_of(passage, reading),
 				   .is_shared = state->judgement.decision.asking_layer ==
 						SEVERAL_LAYERS };
 	_cleanup_(buffer_free) struct buffer summary = { 0 };
 
 	state->judgement.question = 0;
-	record_begin(passage->origin, passage->request, &state->judgement, NULL);
+	record_begin(passage->origin, passage->request, &state->judgement, remark);
 	if (!body_summarize(passage->request, &summary))
 		record_mark_truncated();
 	record_add(FIELD_BODY, buffer_text(&summary));
@@ -230,14 +224,23 @@ static enum ruling hold(struct passage *passage)
 	return RULING_WAIT;
 }
 
+static const char *remark_on(struct text reading, struct buffer *out)
+{
+	buffer_printf(out, "A server may read it as ");
+	(void)mask_url(reading, out);
+	return out->bytes;
+}
+
 enum ruling passage_judge(struct passage *passage)
 {
+	_cleanup_(buffer_free) struct buffer reading = { 0 }, told = { 0 };
 	struct passage_state *state = state_of(passage);
 	struct matcher *matcher = matcher_for(passage->origin);
 	const struct decision *decision = &matcher->decision;
 	const char *remark = destination_judge(matcher, passage->origin, passage->request->host);
 	int result = decision->verdict == VERDICT_ALLOW
-			     ? request_judge(&gateway.policy, matcher, passage->request)
+			     ? request_judge_telling(&gateway.policy, matcher, passage->request,
+						     &reading)
 			     : REQUEST_JUDGED;
 
 	if (result < 0) {
@@ -249,14 +252,17 @@ enum ruling passage_judge(struct passage *passage)
 	    (decision->verdict == VERDICT_ASK && passage->request->body_state == BODY_UNREAD))
 		return RULING_NEEDS_BODY;
 	take_judgement(&state->judgement, matcher);
+	if (reading.size)
+		remark = remark_on(buffer_text(&reading), &told);
 	if (decision->verdict >= VERDICT_DENY)
 		return refuse(passage, STATUS_FORBIDDEN, remark);
 	if (decision->verdict == VERDICT_ALLOW)
 		return clear(passage, &matcher->situation);
-	state->asked = (u64)decision->other_askers << 32 | rows()[decision->rule].key;
+	state->asked = (u64)decision->other_askers << 32 |
+		       rows_of(&gateway.policy.tables)[decision->rule].key;
 	return state->judgement.question && state->asked == state->approved
 		       ? clear(passage, &matcher->situation)
-		       : hold(passage);
+		       : hold(passage, buffer_text(&reading), remark);
 }
 
 bool passage_is_asking(const struct passage *passage)

@@ -147,7 +147,7 @@ const Rule *rule_numbered(const struct compiled_policy *policy, size_t number)
 	return NULL;
 }
 
-static const struct table_rule *rows_of(const struct tables *tables)
+const struct table_rule *rows_of(const struct tables *tables)
 {
 	return (const struct table_rule *)(tables->words + table_header(tables)->rules);
 }
@@ -309,32 +309,54 @@ static struct answer decide_all(const struct compiled_policy *policy, struct mat
 	return answer.verdict < asked.verdict ? asked : answer;
 }
 
+/* The kernel diverts by address, and only a TLS name gets a connection past the gateway again. */
+static enum route route_of(const struct tables *tables, const struct question *question)
+{
+	const struct http_request *http = question->http;
+	const struct address *address = http->has_address ? &http->address : NULL;
+	struct host known = { .address = http->address };
+
+	if (host_is_taken(tables, http->host, address, http->port))
+		return ROUTE_GATEWAY;
+	if (!address || (question->is_tls && *http->host))
+		return ROUTE_DIRECT;
+	for (u32 i = 0; host_take_known_name(tables, &known, i); i++)
+		if (host_is_taken(tables, known.names.bytes, address, http->port))
+			return ROUTE_GATEWAY;
+	return ROUTE_DIRECT;
+}
+
+static struct answer own_refusal(const char *cause)
+{
+	struct answer answer = { .verdict = VERDICT_DENY };
+
+	(void)snprintf(answer.fault, sizeof(answer.fault), "%s", cause);
+	return answer;
+}
+
 /* The request comes after its connection, and so with the labels that that has set. */
 static struct answer decide_http(const struct compiled_policy *policy, struct matcher *matcher,
-				 const struct http_request *http, struct answer answer)
+				 const struct question *question, struct answer answer)
 {
+	const struct http_request *http = question->http;
+	const struct tables *tables = &policy->tables;
 	_cleanup_(buffer_free) struct buffer reading = { 0 };
 	const struct decision *decision = &matcher->decision;
 	const Rule *rule;
 	u64 labels = matcher->situation.labels;
 	int err;
 
-	if (answer.verdict >= VERDICT_DENY)
-		answer.route = ROUTE_REFUSED;
-	else if (!host_is_taken(&policy->tables, http->host,
-				http->has_address ? &http->address : NULL, http->port))
-		answer.route = ROUTE_DIRECT;
+	answer.route = answer.verdict >= VERDICT_DENY ? ROUTE_REFUSED : route_of(tables, question);
 	if (answer.route != ROUTE_GATEWAY)
 		return answer;
+	if (!*http->host && !host_is_taken(tables, "", &http->address, http->port))
+		return own_refusal("The gateway takes a name at this address; connect by name.");
 	matcher_reset(matcher);
 	matcher->situation.labels |= matcher->situation.gain.labels;
 	err = request_judge_telling(policy, matcher, http, &reading);
 	matcher->situation.labels = labels;
-	if (err < 0) {
-		answer = (struct answer){ .verdict = VERDICT_DENY };
-		(void)snprintf(answer.fault, sizeof(answer.fault), "%s", failure());
-		return answer;
-	}
+	if (err < 0)
+		return own_refusal(failure());
 	rule = rule_numbered(policy, decision_rule(decision));
 	if (decision->verdict > answer.verdict ||
 	    (decision->verdict == answer.verdict &&
@@ -353,7 +375,7 @@ struct answer evaluate_in(const struct compiled_policy *policy, const struct que
 	struct answer answer = decide_all(policy, &matcher, question);
 
 	if (question->http)
-		answer = decide_http(policy, &matcher, question->http, answer);
+		answer = decide_http(policy, &matcher, question, answer);
 	if (answer.verdict < VERDICT_DENY)
 		add_traces(policy, &matcher.situation, &answer);
 	answer.withheld = find_withheld(policy, circumstances, &matcher.situation);

@@ -91,6 +91,8 @@ struct compiled_policy {
 	const Resolver *resolver; /* may be NULL */
 };
 
+/* The rules, by their numbers. */
+const struct table_rule *rows_of(const struct tables *tables);
 /* NULL for NO_RULE. */
 const Rule *rule_numbered(const struct compiled_policy *policy, size_t number);
 

@@ -86,6 +86,16 @@ static void list_query_fields(struct trial *trial)
 		trial->fields.list[i].kind = KIND_GUESS;
 }
 
+static void present_path(struct trial *trial)
+{
+	struct buffer as_sent = { 0 };
+
+	if (!trial->paths.count) {
+		path_present(trial->request->target, &as_sent);
+		array_push(trial->paths.list, trial->paths.count, as_sent);
+	}
+}
+
 static int list_paths(struct trial *trial)
 {
 	const struct http_request *request = trial->request;
@@ -93,6 +103,7 @@ static int list_paths(struct trial *trial)
 			  ? 0
 			  : paths_add_readings(&trial->paths, request->target);
 
+	present_path(trial);
 	for (size_t i = 0; !err && i < request->header_count; i++)
 		if (header_overrides_target(&request->headers[i]))
 			err = paths_add_readings(&trial->paths, request->headers[i].value);
@@ -115,12 +126,7 @@ static int list_methods(struct trial *trial)
 
 static struct text path_in_hand(struct trial *trial, bool is_folded)
 {
-	struct buffer as_sent = { 0 };
-
-	if (!trial->paths.count) {
-		path_present(trial->request->target, &as_sent);
-		array_push(trial->paths.list, trial->paths.count, as_sent);
-	}
+	present_path(trial);
 	if (is_folded && !trial->folded_path.size)
 		letters_fold(buffer_text(&trial->paths.list[trial->path_index]),
 			     &trial->folded_path);
@@ -212,7 +218,8 @@ static enum fit request_fits(void *data, const struct table_rule *row, u32 index
 static int judge_reading(struct trial *trial)
 {
 	const struct http_request *request = trial->request;
-	u8 before = trial->matcher->decision.verdict;
+	const struct decision *decision = &trial->matcher->decision;
+	u8 before = decision->verdict;
 
 	trial->folded_path.size = 0;
 	if (!host_judge_named(&trial->policy->tables, trial->matcher, request->host,
@@ -221,11 +228,18 @@ static int judge_reading(struct trial *trial)
 			-EBADMSG,
 			"The host's name is too long or too deep to be checked against the rules.");
 	if (trial->reading && trial->method_index + trial->path_index &&
-	    trial->matcher->decision.verdict > before) {
+	    decision->verdict > before) {
 		trial->reading->size = 0;
 		buffer_printf(trial->reading, "%.*s %s", MAX_METHOD,
 			      trial->methods.list[trial->method_index],
 			      path_in_hand(trial, false).bytes);
+	}
+	/* Whoever answers must see all that the request may mean. */
+	if (decision->verdict == VERDICT_ASK) {
+		note_asker(&trial->path, &rows_of(&trial->policy->tables)[decision->rule],
+			   decision->rule);
+		note_asker(&trial->method, &rows_of(&trial->policy->tables)[decision->rule],
+			   decision->rule);
 	}
 	if (trial->path.asker && !trial->path.is_listed)
 		note_listed(&trial->path, list_paths(trial));
@@ -253,6 +267,15 @@ static int refuse_if_faulty(const struct trial *trial, const struct aspect *aspe
 	return 0;
 }
 
+static void tell_all_readings(const struct trial *trial, struct buffer *out)
+{
+	out->size = 0;
+	for (size_t i = 0; i < trial->methods.count; i++)
+		buffer_printf(out, "%s%.*s", i ? " or " : "", MAX_METHOD, trial->methods.list[i]);
+	for (size_t i = 0; i < trial->paths.count; i++)
+		buffer_printf(out, "%s%s", i ? " or " : " ", trial->paths.list[i].bytes);
+}
+
 static int conclude(const struct trial *trial)
 {
 	int err;
@@ -267,6 +290,9 @@ static int conclude(const struct trial *trial)
 		err = refuse_if_faulty(trial, &trial->body, "body");
 	if (err < 0)
 		return err;
+	if (trial->reading && trial->matcher->decision.verdict == VERDICT_ASK &&
+	    (trial->methods.count > 1 || trial->paths.count > 1))
+		tell_all_readings(trial, trial->reading);
 	return trial->needs_body ? REQUEST_NEEDS_BODY : REQUEST_JUDGED;
 }
 

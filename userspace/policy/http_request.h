@@ -44,7 +44,7 @@ int request_judge(const struct compiled_policy *policy, struct matcher *matcher,
 		  const struct http_request *request);
 /*
  * The same. If the verdict is that of a method or a path which only some servers would read in the
- * request, it appends that, as in "DELETE /admin".
+ * request, it appends that, as in "DELETE /admin". For `ask` it appends all, if there are several.
  */
 int request_judge_telling(const struct compiled_policy *policy, struct matcher *matcher,
 			  const struct http_request *request, struct buffer *reading);

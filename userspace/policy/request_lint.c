@@ -175,6 +175,11 @@ static void lint_credential(const struct compiled_policy *policy, const Credenti
 		warnings_add(warnings,
 			     "%s: %s is missing or not readable, so no run of yours will start",
 			     credential->source, credential->from_file);
+	if (credential->n_from_command && strcmp(basename(credential->from_command[0]), "cat") == 0)
+		warnings_add(
+			warnings,
+			"%s: the run can read a command's files; write {file: PATH}, which it cannot",
+			credential->source);
 	for (size_t i = 0; i < credential->n_hosts; i++)
 		if (is_anyones(credential->hosts[i]))
 			warnings_add(

@@ -199,6 +199,7 @@ static int add_pattern(const struct compilation *compilation, unsigned part, con
 /* As path_present() does for a path. `slash` is what "%2f" becomes. */
 static void decode_url(const char *pattern, const char *slash, struct buffer *out)
 {
+	buffer_append(out, "", 0);
 	for (struct text whole = text_of(pattern); *pattern;) {
 		int byte = escape_at(whole, (size_t)(pattern - whole.bytes));
 		const char *start = pattern;

@@ -106,8 +106,9 @@ static void resolve_dots(struct text path, struct buffer *out)
 		struct text name = take_name(&path);
 
 		if (text_is_word(name, "..")) {
-			while (out->size && out->bytes[--out->size] != '/')
-				continue;
+			const char *slash = out->size ? memrchr(out->bytes, '/', out->size) : NULL;
+
+			out->size = slash ? (size_t)(slash - out->bytes) : 0;
 		} else if (!text_is_word(name, ".")) {
 			add_name(out, name);
 			continue;
