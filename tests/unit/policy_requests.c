@@ -79,6 +79,21 @@ static void request_may_stand_beside_other_operations(void **state)
 	assert_answer("connect b.test:443", "allow");
 }
 
+static void a_shared_address_leads_to_the_gateway_but_for_a_tls_name(void **state)
+{
+	(void)state;
+	kit_write("../home/etc/hosts", "10.0.0.1 a.test b.test\n10.0.0.2 c.test\n");
+	kit_rules("{name: a, allow: request, host: a.test}", "{name: else, deny: request}");
+	kit_read_resolver();
+	kit_guard();
+	assert_answer("request GET http://a.test/", "allow a");
+	assert_answer("request GET http://b.test/", "deny else");
+	assert_answer("request GET https://b.test/", "allow direct");
+	assert_answer("request GET http://c.test/", "allow direct");
+	assert_starts("request GET https://10.0.0.1/", "deny: The gateway takes a name");
+	assert_answer("request GET https://10.0.0.2/", "allow direct");
+}
+
 static void connect_comes_first(void **state)
 {
 	(void)state;
@@ -482,6 +497,7 @@ int main(void)
 		POLICY_TEST(a_rule_matches_by_host_port_method_and_url),
 		POLICY_TEST(a_rule_with_no_host_covers_what_is_taken),
 		POLICY_TEST(request_may_stand_beside_other_operations),
+		POLICY_TEST(a_shared_address_leads_to_the_gateway_but_for_a_tls_name),
 		POLICY_TEST(connect_comes_first),
 		POLICY_TEST(no_spelling_gets_round_a_refusal),
 		POLICY_TEST(no_spelling_widens_an_allow),

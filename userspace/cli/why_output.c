@@ -175,7 +175,7 @@ static void describe_action(struct buffer *line, const struct inquiry *inquiry)
 	buffer_printf(line, "%s ", operations.words[inquiry->right]);
 	if (http)
 		buffer_printf(line, "%s %s://", http->request.method.bytes,
-			      http->is_tls ? "https" : "http");
+			      inquiry->question.is_tls ? "https" : "http");
 	if (inquiry->path)
 		buffer_printf(line, "%s", inquiry->path);
 	else if (request->hosts.count)
@@ -183,7 +183,7 @@ static void describe_action(struct buffer *line, const struct inquiry *inquiry)
 	else
 		buffer_printf(line, "%s%s%s", bracketed ? "[" : "",
 			      address_format(&request->address).text, bracketed ? "]" : "");
-	if (request->port && !(http && request->port == (http->is_tls ? 443 : 80)))
+	if (request->port && !(http && request->port == (inquiry->question.is_tls ? 443 : 80)))
 		buffer_printf(line, ":%u", request->port);
 	if (http)
 		buffer_add(line, http->request.target);

@@ -31,8 +31,9 @@ struct question {
 	size_t count;
 	/* These first ones come while exec can still fail. A refusal after them can only kill. */
 	size_t preliminary;
-	const struct http_request
-		*http; /* if the one request is the connection that carries this */
+	/* If the one request is the connection that carries this. */
+	const struct http_request *http;
+	bool is_tls;
 };
 
 /* The acting program, or one that it runs under. */

@@ -71,11 +71,12 @@ static int add_headers(struct request_inquiry *inquiry, const struct worded_requ
 }
 
 /* A name has an address here only if /etc/hosts gives it one. */
-static void add_credentials(const struct compiled_policy *policy, struct request_inquiry *inquiry)
+static void add_credentials(const struct compiled_policy *policy, bool is_tls,
+			    struct request_inquiry *inquiry)
 {
 	const struct http_request *request = &inquiry->request;
 	const struct address *address = request->has_address ? &request->address : NULL;
-	bool is_protected = inquiry->is_tls || (address && address_is_loopback(address));
+	bool is_protected = is_tls || (address && address_is_loopback(address));
 
 	for (size_t i = 0; i < policy->layer_count; i++) {
 		for (size_t j = 0; j < policy->layers[i]->n_credentials; j++) {
@@ -94,7 +95,6 @@ static int carry_request(const struct compiled_policy *policy, const struct word
 	const struct request *connection = inquiry->question.requests;
 	struct request_inquiry *http = inquiry->http = xcalloc(1, sizeof(*http));
 
-	http->is_tls = url->is_tls;
 	http->target = xasprintf("%s%.*s", *url->target.bytes == '/' ? "" : "/",
 				 (int)url->target.size, url->target.bytes);
 	http->request = (struct http_request){
@@ -109,7 +109,8 @@ static int carry_request(const struct compiled_policy *policy, const struct word
 	};
 	inquiry->right = RIGHT_REQUEST;
 	inquiry->question.http = &http->request;
-	add_credentials(policy, http);
+	inquiry->question.is_tls = url->is_tls;
+	add_credentials(policy, url->is_tls, http);
 	return add_headers(http, worded);
 }
 

@@ -20,7 +20,6 @@ struct bound_credential {
 
 struct request_inquiry {
 	struct http_request request;
-	bool is_tls;
 	struct bound_credential *credentials;
 	size_t credential_count;
 
