@@ -130,6 +130,9 @@ static void numbers_and_words_have_one_spelling(void **state)
 		    JSON "{`a`: `true\\u0000x`}");
 	assert_each("allow", JSON "{`a`: 100.5}", JSON "{`a`: false}",
 		    JSON "{`a`: 9007199254740992}", JSON "{`a`: 1e300}");
+	allowing("{a: [False, 1.50]}");
+	assert_each("allow r", JSON "{`a`: false}", "?a=False", JSON "{`a`: 1.50}", "?a=1.50");
+	assert_each("deny else", JSON "{`a`: true}", JSON "{`a`: 1.55}");
 	denying("{attachments: '*'}");
 	assert_each("deny r", JSON "{`attachments`: [{}]}");
 	assert_each("allow", JSON "{`attachments`: []}");

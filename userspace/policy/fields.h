@@ -49,6 +49,10 @@ void field_append_name(const struct fields *fields, size_t index, size_t most, s
 /* Also fits _cleanup_. */
 void fields_free(struct fields *fields);
 
+/* If the text is a JSON number, fills the empty `out` as such a field's value. Returns whether it
+ * is. */
+bool number_respell(const char *text, struct buffer *out);
+
 /* For the readers of each format. */
 void fields_push(struct fields *fields, struct text key, struct text value, enum field_kind kind);
 /* Takes the buffer's bytes, which then last as long as the fields. */

@@ -33,6 +33,23 @@ static void write_real(double number, struct buffer *out)
 	}
 }
 
+static void write_number(const json_t *number, struct buffer *out)
+{
+	if (json_is_integer(number))
+		buffer_printf(out, "%" JSON_INTEGER_FORMAT, json_integer_value(number));
+	else
+		write_real(json_real_value(number), out);
+}
+
+bool number_respell(const char *text, struct buffer *out)
+{
+	json_auto_t *value = json_loads(text, JSON_DECODE_ANY, NULL);
+
+	if (json_is_number(value))
+		write_number(value, out);
+	return json_is_number(value);
+}
+
 static struct text text_of_scalar(struct fields *fields, const json_t *value)
 {
 	struct buffer number = { 0 };
@@ -43,10 +60,7 @@ static struct text text_of_scalar(struct fields *fields, const json_t *value)
 		return text_of(json_is_null(value)   ? "null"
 			       : json_is_true(value) ? "true"
 						     : "false");
-	if (json_is_integer(value))
-		buffer_printf(&number, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
-	else
-		write_real(json_real_value(value), &number);
+	write_number(value, &number);
 	return fields_keep(fields, &number);
 }
 

@@ -1,18 +1,6 @@
 #include "policy/media.h"
 
 #include "base/error.h"
-#include "policy/spelling.h"
-
-bool header_is(const struct http_header *header, const char *name)
-{
-	for (size_t i = 0; i < header->name.size; i++) {
-		char byte = ascii_lower(header->name.bytes[i]);
-
-		if (!name[i] || (byte == '_' ? '-' : byte) != name[i])
-			return false;
-	}
-	return !name[header->name.size];
-}
 
 size_t header_find(const struct http_request *request, const char *name, struct text *out)
 {

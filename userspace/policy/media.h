@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/http_request.h"
+#include "policy/spelling.h"
 
 enum media {
 	MEDIA_UNSAID,
@@ -13,7 +14,19 @@ enum media {
 };
 
 /* `name` is in lower case. Behind CGI, '_' is the same as '-'. */
-bool header_is(const struct http_header *header, const char *name);
+static inline bool header_is(const struct http_header *header, const char *name)
+{
+	if (header->name.size != strlen(name))
+		return false;
+	for (size_t i = 0; name[i]; i++) {
+		char byte = ascii_lower(header->name.bytes[i]);
+
+		if ((byte == '_' ? '-' : byte) != name[i])
+			return false;
+	}
+	return true;
+}
+
 /* Returns how many there are, and the value of the last in `out`, or an empty one. */
 size_t header_find(const struct http_request *request, const char *name, struct text *out);
 

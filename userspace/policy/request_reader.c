@@ -1,5 +1,6 @@
 #include "policy/request_reader.h"
 
+#include "policy/fields.h"
 #include "policy/spelling.h"
 
 int method_read(const char *text, struct pattern_total *total, Rule *rule)
@@ -22,6 +23,20 @@ int url_read(const char *text, struct pattern_total *total, char ***list, size_t
 	return err < 0 ? err : urls_validate(*list + first, *count - first, total);
 }
 
+/* YAML's False and 1.50 also stand for JSON's false and 1.5. */
+static void add_json_spelling(const char *pattern, struct strings *patterns)
+{
+	_cleanup_(buffer_free) struct buffer spelling = { 0 };
+	struct text text = text_of(pattern);
+
+	if (text_is_word(text, "true") || text_is_word(text, "false"))
+		letters_fold(text, &spelling);
+	else if (!number_respell(pattern, &spelling))
+		return;
+	if (!text_equal(text, buffer_text(&spelling)))
+		strings_take(patterns, take_ptr(&spelling.bytes));
+}
+
 static int read_value(const struct document *document, node_t *node, struct strings *patterns)
 {
 	const char *text = "";
@@ -32,6 +47,7 @@ static int read_value(const struct document *document, node_t *node, struct stri
 	if (err < 0)
 		return err;
 	err = pattern_expand(text, patterns);
+	add_json_spelling(text, patterns);
 	if (!err && patterns->count > MAX_ALTERNATIVES)
 		err = fail(-E2BIG, "a field takes at most %d patterns", MAX_ALTERNATIVES);
 	return err < 0 ? document_blame(document, node, err) : 0;

@@ -79,6 +79,11 @@ struct text text_take_until(struct text *text, const char *stops)
 {
 	struct text taken = { text->bytes, 0 };
 
+	if (!stops[1] && text->size) {
+		const char *stop = memchr(text->bytes, *stops, text->size);
+
+		taken.size = stop ? (size_t)(stop - text->bytes) : text->size;
+	}
 	while (taken.size < text->size && !is_one_of(text->bytes[taken.size], stops))
 		taken.size++;
 	*text = text_after(*text, taken.size + (taken.size < text->size));
