@@ -23,7 +23,7 @@ LDLIBS := -lbpf -lprotobuf-c -lyaml -ljansson -levent_core -lcurl -lssl -lcrypto
 PROTOS := $(shell find proto -name '*.proto')
 PROTO_SOURCES := $(PROTOS:proto/%.proto=$(BUILD)/gen/%.pb-c.c)
 BPF_SOURCES := $(wildcard bpf/*.c)
-LIBRARY_SOURCES := bpf/position.c bpf/match.c bpf/situation.c bpf/hosts.c bpf/dns.c bpf/hello.c \
+LIBRARY_SOURCES := bpf/position.c bpf/match.c bpf/situation.c bpf/hosts.c bpf/dns.c bpf/hello.c bpf/proxy.c \
 	$(wildcard $(patsubst %,userspace/%/*.c,base policy trust settings journal export query kernel client))
 CLI_SOURCES := $(wildcard userspace/cli/*.c tui/*.c)
 DAEMON_SOURCES := $(wildcard userspace/daemon/*.c)

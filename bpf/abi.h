@@ -67,6 +67,11 @@ enum refusal {
 	/* Not the guard's. */
 	REFUSAL_MARKS,
 	REFUSAL_WRITERS,
+	/* For a taken host. */
+	REFUSAL_GATEWAY_DOWN,
+	REFUSAL_NOT_TCP,
+	REFUSAL_DIRECT,
+	REFUSAL_PROXY,
 	REFUSAL_COUNT,
 };
 

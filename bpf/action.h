@@ -6,6 +6,7 @@
 #pragma once
 
 #include "dns.h"
+#include "origin.h"
 #include "subject.h"
 
 /* A file, under every name that it has in the run's view. */
@@ -135,12 +136,14 @@ struct action {
 			struct dns dns;
 			struct packet packet;
 			struct socket_id socket;
+			struct origin origin;
+			char origin_slack[CHUNK_SIZE]; /* lets the verifier see that a name fits */
 			/* Loops keep these here, where the verifier does not follow their values.
 			 */
 			u64 weight, kept_weight;
-			u32 way, question;
+			u32 way, question, names_size;
 			u8 kept_refusal;
-			bool is_bound;
+			bool is_bound, is_taken;
 		};
 	};
 	struct record record;

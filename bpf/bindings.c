@@ -228,3 +228,63 @@ __noinline int bindings_judge(struct action *action)
 	bpf_probe_read_kernel_str(action->host.names.bytes, CHUNK_SIZE, action->dns.names.bytes);
 	return 0;
 }
+
+/*
+ * Takes in the verdict on action->host.names, where what cannot be judged counts as taken. Only
+ * the first name is listed: its owner chooses the aliases.
+ */
+__noinline int origin_note_name(struct action *action)
+{
+	char *names;
+	u64 used;
+	long size;
+
+	if (!action)
+		return 0;
+	action->is_taken |= action_is_refused(action);
+	names = action->origin.names;
+	used = action->names_size;
+	barrier_var(used);
+	if (used >= HOST_NAMES_SIZE || (used && host_is_named(action, (const struct chunk *)names)))
+		return 0;
+	size = bpf_probe_read_kernel_str(names + used, CHUNK_SIZE, action->host.names.bytes);
+	if (size > 1 && used + size < HOST_NAMES_SIZE)
+		action->names_size += size;
+	else
+		names[used] = 0;
+	return 0;
+}
+
+static __always_inline void consider_name(struct action *action)
+{
+	host_decide(action, RIGHT_BYPASS);
+	origin_note_name(action);
+}
+
+__noinline int bindings_find_taken(struct action *action)
+{
+	struct bucket *bucket = action ? bucket_of(action) : NULL;
+
+	if (!action)
+		return 0;
+	action->is_taken = !bucket;
+	if (!bucket)
+		return 0;
+	action->kept = action->matcher.decision;
+	action->kept_refusal = action->record.refusal;
+	action->names_size = 0;
+	__builtin_memset(&action->origin, 0, sizeof(action->origin));
+	bpf_probe_read_kernel_str(action->dns.names.bytes, CHUNK_SIZE, action->host.names.bytes);
+	host_name_take(action, (const struct chunk *)action->dns.names.bytes);
+	consider_name(action);
+	for (u32 way = 0; way < WAYS; way++)
+		if (is_for(&bucket->ways[way], action) && binding_take(action, &bucket->ways[way]))
+			consider_name(action);
+	for (u32 index = 0;
+	     index < MAX_KNOWN_NAMES && host_take_known_name(action->tables, &action->host, index);
+	     index++)
+		consider_name(action);
+	action->matcher.decision = action->kept;
+	action->record.refusal = action->kept_refusal;
+	return host_name_take(action, (const struct chunk *)action->dns.names.bytes);
+}

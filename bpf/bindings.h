@@ -11,6 +11,11 @@ int bindings_add(struct action *action);
  * mildest decision, and its name at the start of action->host.names.
  */
 int bindings_judge(struct action *action);
+/*
+ * Sets action->is_taken if action->host is taken on the endpoint's port, under its first name or
+ * any that the run knows for it. Lists those in action->origin, and leaves the decision as it was.
+ */
+int bindings_find_taken(struct action *action);
 /* Judges action->endpoint, or with no address a DNS question, under action->host.names. */
 int host_decide(struct action *action, u32 right);
 /* Sets action->host.names to one name, with no aliases. */

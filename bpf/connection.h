@@ -114,6 +114,27 @@ static __always_inline void set_ipv4(struct address *address, __be32 ipv4)
 	__builtin_memcpy(address->bytes, words, sizeof(words));
 }
 
+static __always_inline bool endpoint_equal(const struct endpoint *one, const struct endpoint *other)
+{
+	return one->port == other->port && address_equal(&one->address, &other->address);
+}
+
+static __always_inline void read_local(struct address *address, const struct sock *sk)
+{
+	if (BPF_CORE_READ(sk, __sk_common.skc_family) == AF_INET)
+		set_ipv4(address, BPF_CORE_READ(sk, __sk_common.skc_rcv_saddr));
+	else
+		bpf_core_read(address, sizeof(*address), &sk->__sk_common.skc_v6_rcv_saddr);
+}
+
+static __always_inline void read_remote(struct address *address, const struct sock *sk)
+{
+	if (BPF_CORE_READ(sk, __sk_common.skc_family) == AF_INET)
+		set_ipv4(address, BPF_CORE_READ(sk, __sk_common.skc_daddr));
+	else
+		bpf_core_read(address, sizeof(*address), &sk->__sk_common.skc_v6_daddr);
+}
+
 static __always_inline enum protocol protocol_from(u32 type, u32 protocol)
 {
 	if (protocol == IPPROTO_ICMP || protocol == IPPROTO_ICMPV6)

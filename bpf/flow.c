@@ -28,26 +28,10 @@ __noinline int flow_is_stale(const struct connection *connection, const struct f
 	       (!flow || flow->judged != digest_mix(peer, labels));
 }
 
-static __always_inline void read_local(struct address *address, const struct sock *sk)
-{
-	if (BPF_CORE_READ(sk, __sk_common.skc_family) == AF_INET)
-		set_ipv4(address, BPF_CORE_READ(sk, __sk_common.skc_rcv_saddr));
-	else
-		bpf_core_read(address, sizeof(*address), &sk->__sk_common.skc_v6_rcv_saddr);
-}
-
-static __always_inline void read_remote(struct address *address, const struct sock *sk)
-{
-	if (BPF_CORE_READ(sk, __sk_common.skc_family) == AF_INET)
-		set_ipv4(address, BPF_CORE_READ(sk, __sk_common.skc_daddr));
-	else
-		bpf_core_read(address, sizeof(*address), &sk->__sk_common.skc_v6_daddr);
-}
-
 /* From the socket, since a packet's own address may have been translated. */
 static __always_inline bool find_target(const struct connection *connection,
 					const struct flow *flow, const struct sock *sk,
-					struct endpoint *target)
+					const struct endpoint *diverted, struct endpoint *target)
 {
 	const struct udp_sock *udp = (const void *)sk;
 	u32 state = BPF_CORE_READ(sk, __sk_common.skc_state);
@@ -60,7 +44,9 @@ static __always_inline bool find_target(const struct connection *connection,
 		return false;
 	target->protocol =
 		protocol_from(BPF_CORE_READ(sk, sk_type), BPF_CORE_READ(sk, sk_protocol));
-	if (!connection_is_accepted(connection)) {
+	if (diverted) {
+		*target = *diverted;
+	} else if (!connection_is_accepted(connection)) {
 		read_remote(&target->address, sk);
 		target->port = target->protocol == PROTOCOL_ICMP
 				       ? 0
@@ -75,12 +61,13 @@ static __always_inline bool find_target(const struct connection *connection,
 }
 
 __noinline int flow_has_stale_target(const struct connection *connection, const struct flow *flow,
-				     u64 sk, struct endpoint *target)
+				     u64 sk, const struct endpoint *diverted,
+				     struct endpoint *target)
 {
 	u64 labels = 0;
 
 	return connection && target && is_in_doubt(connection, flow, &labels) &&
-	       find_target(connection, flow, (const void *)sk, target) &&
+	       find_target(connection, flow, (const void *)sk, diverted, target) &&
 	       (!flow || flow->judged != digest_mix(endpoint_digest(target), labels));
 }
 

@@ -76,10 +76,10 @@ static __always_inline u64 endpoint_digest(const struct endpoint *endpoint)
 int flow_is_stale(const struct connection *connection, const struct flow *flow, u64 peer);
 /*
  * The same for an Internet socket, whose address is `sk`. `target` comes with a packet's
- * destination or zeroed, and is left with what must be judged.
+ * destination or zeroed, and is left with what must be judged. `diverted` is diverted_peer().
  */
 int flow_has_stale_target(const struct connection *connection, const struct flow *flow, u64 sk,
-			  struct endpoint *target);
+			  const struct endpoint *diverted, struct endpoint *target);
 /* Notes in action->grounds which rule asks, if any. */
 int grounds_note(struct action *action, u32 asking);
 /* Remembers the grounds of an action that was allowed. */

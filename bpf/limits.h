@@ -28,9 +28,10 @@ enum {
 	MAX_NAMES = 6,	 /* names of one file that the rules can tell apart */
 
 	MAX_RESOLVERS = 8,
-	MAX_ALIASES = 8,       /* in one chain of CNAMEs */
-	MAX_KNOWN_NAMES = 64,  /* of one address in /etc/hosts */
-	HOST_NAMES_SIZE = 512, /* bytes of a host's name and its aliases */
+	MAX_ALIASES = 8,	/* in one chain of CNAMEs */
+	MAX_KNOWN_NAMES = 64,	/* of one address in /etc/hosts */
+	HOST_NAMES_SIZE = 512,	/* bytes of a host's name and its aliases */
+	MAX_HANDSHAKES = 16384, /* diverted connections that have yet to reach their gateways */
 
 	MAX_RECORDED_ARGS = 16384, /* bytes; all arguments are judged, however long */
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Reaching out and listening, by address and port. */
+#include "bypass.h"
 #include "guard.h"
 #include "handover.h"
 #include "tally.h"
@@ -64,7 +65,7 @@ static __always_inline u32 family_of(const void *name)
 /* 0.0.0.0 and :: lead to this host: to loopback, or to the IPv4 address that the socket has. */
 static __always_inline void resolve_unspecified(struct address *address, const struct sock *sk)
 {
-	const u32 loopback = bpf_htonl(0x7f000001);
+	const u32 loopback = bpf_htonl(INADDR_LOOPBACK);
 	u32 words[4], own = sk->__sk_common.skc_rcv_saddr;
 	struct address local = { 0 };
 
@@ -149,7 +150,7 @@ static __always_inline void follow_client(struct action *action, struct sock *sk
 					  const struct tables_header *header)
 {
 	struct connection *connection = follow_connection(action, sk);
-	bool has_names = !header || header->has_names;
+	bool has_names = !header || header->has_names || action_meets_gateway(action);
 
 	if (connection) {
 		connection->is_watched |= has_names;
@@ -167,14 +168,19 @@ static __always_inline void action_abandon(struct action *action)
 }
 
 /* Is it in use, and not connected to that endpoint? */
-static __always_inline bool has_other_peer(const struct sock *sk, const struct endpoint *endpoint)
+static __always_inline bool has_other_peer(struct sock *sk, const struct endpoint *endpoint)
 {
-	struct address peer;
+	const struct endpoint *diverted;
+	struct endpoint peer;
 
-	remote_address(&peer, sk);
-	return sk->__sk_common.skc_state != TCP_CLOSE &&
-	       (bpf_ntohs(sk->__sk_common.skc_dport) != endpoint->port ||
-		!address_equal(&peer, &endpoint->address));
+	if (sk->__sk_common.skc_state == TCP_CLOSE)
+		return false;
+	diverted = diverted_peer(sk);
+	if (diverted)
+		return !endpoint_equal(diverted, endpoint);
+	remote_address(&peer.address, sk);
+	peer.port = bpf_ntohs(sk->__sk_common.skc_dport);
+	return !endpoint_equal(&peer, endpoint);
 }
 
 /*
@@ -229,11 +235,11 @@ static __always_inline int govern_reach(int slot, struct sock *sk, const void *n
 
 	if (!read_endpoint(&endpoint, name, family, size))
 		return 0;
-	resolve_unspecified(&endpoint.address, sk);
 	action = action_begin(slot, OP_CONNECT);
 	if (!action)
 		return -EACCES;
 	action->endpoint = endpoint;
+	resolve_unspecified(&action->endpoint.address, sk);
 	endpoint_describe(action);
 	if (if_resolver_port(action, sk) &&
 	    address_is_resolver(action->tables, &action->host.address)) {
@@ -245,6 +251,8 @@ static __always_inline int govern_reach(int slot, struct sock *sk, const void *n
 	/* getaddrinfo() does this to each address that it found, to learn the route. */
 	action->quiet =
 		!sends && action->endpoint.protocol == PROTOCOL_UDP && !action->endpoint.port;
+	if (action_meets_gateway(action) && !action_is_refused(action))
+		reach_judge_bypass(action, sk, sends);
 	header = table_header(action->tables);
 	if (tables_need_flows(header)) {
 		/* The kernel would refuse it too, but the socket would be known by the wrong name.
@@ -262,6 +270,9 @@ static __always_inline int govern_reach(int slot, struct sock *sk, const void *n
 		if (action_is_allowed(action) && !(sends && has_other_peer(sk, &action->endpoint)))
 			remember_grounds(action, sk);
 	}
+	if (action_meets_gateway(action) && action_is_allowed(action) &&
+	    action->endpoint.protocol == PROTOCOL_TCP)
+		reach_permit(action, sk, &endpoint);
 	if (action_is_allowed(action) && action->endpoint.protocol == PROTOCOL_TCP)
 		follow_client(action, sk, header);
 	else if (action_is_allowed(action) && !connection_claim(action, sk))
@@ -289,7 +300,8 @@ static __always_inline int govern_open(struct sock *sk)
 	struct flow *flow = connection ? flow_find(sk) : NULL;
 	struct action *action;
 
-	if (!connection || !flow_has_stale_target(connection, flow, address_of(sk), &target)) {
+	if (!connection ||
+	    !flow_has_stale_target(connection, flow, address_of(sk), diverted_peer(sk), &target)) {
 		/* A release may have made its question needless. */
 		if (flow)
 			flow->is_held = false;

@@ -53,6 +53,7 @@ struct tables_header {
 	u32 has_names;	    /* some `connect` rule names a host by name */
 	u32 hosts;	    /* host_slots entries; see hosts.h */
 	u32 host_slots;
+	u32 taken_names; /* the list of the rules for RIGHT_BYPASS that have a name */
 	u64 host_seed;
 	u32 ipv4_lengths; /* lists of the prefix lengths, out of 128, of the blocks in `hosts` */
 	u32 ipv6_lengths;

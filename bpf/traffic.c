@@ -4,6 +4,7 @@
  * Only here can they be read as they really leave. The socket hooks mark the sockets that matter.
  * Here too ends what those hooks cannot stop on an open socket, such as data that was queued.
  */
+#include "bypass.h"
 #include "handover.h"
 #include "segment.h"
 #include "tally.h"
@@ -151,10 +152,13 @@ static __always_inline void hello_settle(struct action *action, const struct con
 		flow->approved[ASKING_HELLO] = action->grounds.asking[ASKING_PEER];
 }
 
-/* A hello that cannot be read is refused wherever the address alone would have been. */
+/*
+ * A hello that cannot be read is refused wherever the address alone would have been, and where it
+ * might name a taken host. Only a connection that could go round a gateway has a `route`.
+ */
 static __always_inline bool hello_may_leave(struct __sk_buff *skb, struct action *action,
 					    struct connection *connection, struct flow *flow,
-					    struct segment *segment)
+					    struct route *route, struct segment *segment)
 {
 	const struct situation *situation = &action->matcher.situation;
 	struct hello *hello = &connection->hello;
@@ -162,14 +166,19 @@ static __always_inline bool hello_may_leave(struct __sk_buff *skb, struct action
 
 	if (segment->is_opaque)
 		hello->result = HELLO_MALFORMED;
-	for (int i = 0; i < MAX_PIECES && segment_take(skb, segment, &action->packet); i++)
+	if (route && !hello->seen)
+		__builtin_memset(&route->request, 0, sizeof(route->request));
+	for (int i = 0; i < MAX_PIECES && segment_take(skb, segment, &action->packet); i++) {
+		if (route)
+			proxy_feed(&route->request, &action->packet);
 		if (hello_feed(hello, &action->packet) != HELLO_PENDING)
 			break;
+	}
+	if (route && !proxy_may_leave(action, &route->request))
+		return false;
 	if (hello->result == HELLO_NAMELESS || (hello->result == HELLO_PENDING && !segment->size))
 		return true;
 	action->record.flags = RECORD_JUDGED;
-	action->endpoint = (struct endpoint){ action->socket.remote, action->socket.remote_port,
-					      PROTOCOL_TCP, 0 };
 	host->address = action->endpoint.address;
 	host->has_address = true;
 	bpf_probe_read_kernel(host->names.bytes, sizeof(hello->name), hello->name.bytes);
@@ -182,6 +191,8 @@ static __always_inline bool hello_may_leave(struct __sk_buff *skb, struct action
 		action->matcher.situation.supposition = SUPPOSE_COUNTED;
 	}
 	host_decide(action, RIGHT_CONNECT);
+	if (route)
+		hello_judge_bypass(action, hello->result);
 	action_add_value(action, FIELD_ENDPOINT, &action->endpoint);
 	record_host(action, host->names.bytes);
 	hello_settle(action, connection, flow);
@@ -205,8 +216,10 @@ static __always_inline struct connection *connection_of(struct __sk_buff *skb,
 }
 
 static __always_inline int judge_payload(struct __sk_buff *skb, struct bpf_sock *sk,
-					 struct connection *connection, struct segment *segment)
+					 struct connection *connection, struct route *route,
+					 struct segment *segment)
 {
+	const struct endpoint *diverted = diverted_peer(sk);
 	struct action *action =
 		connection_act(connection, connection->talks_dns ? OP_DNS : OP_CONNECT);
 	u32 end = segment->sequence + segment->size;
@@ -215,9 +228,14 @@ static __always_inline int judge_payload(struct __sk_buff *skb, struct bpf_sock 
 	if (!action)
 		return DROP;
 	socket_identify(action, address_of(sk), bpf_get_socket_cookie(skb));
+	if (diverted)
+		action->endpoint = *diverted;
+	else
+		action->endpoint = (struct endpoint){ action->socket.remote,
+						      action->socket.remote_port, PROTOCOL_TCP, 0 };
 	passes = connection->talks_dns
 			 ? dns_may_leave(skb, action, connection, segment)
-			 : hello_may_leave(skb, action, connection, flow_find(sk), segment);
+			 : hello_may_leave(skb, action, connection, flow_find(sk), route, segment);
 	connection->next_sent = end;
 	if (!passes) {
 		connection->is_cut = action->socket.is_tcp;
@@ -229,7 +247,8 @@ static __always_inline int judge_payload(struct __sk_buff *skb, struct bpf_sock 
 }
 
 static __always_inline int follow_names(struct __sk_buff *skb, struct bpf_sock *sk,
-					struct connection *connection, struct segment *segment)
+					struct connection *connection, struct route *route,
+					struct segment *segment)
 {
 	/* A SYN that is sent again has the same number; another one starts a new connection. */
 	if (segment->is_syn && segment->sequence != connection->first_sent) {
@@ -243,7 +262,7 @@ static __always_inline int follow_names(struct __sk_buff *skb, struct bpf_sock *
 		return DROP;
 	if (!segment->size || !connection_has_run(connection))
 		return PASS;
-	return judge_payload(skb, sk, connection, segment);
+	return judge_payload(skb, sk, connection, route, segment);
 }
 
 /* While a send waits for its answer, so does all that was queued before it. */
@@ -254,7 +273,8 @@ static __always_inline bool flow_may_leave(struct __sk_buff *skb, struct bpf_soc
 	struct flow *flow;
 	bool passes;
 
-	if (!flow_has_stale_target(connection, flow_find(sk), address_of(sk), target))
+	if (!flow_has_stale_target(connection, flow_find(sk), address_of(sk), diverted_peer(sk),
+				   target))
 		return true;
 	flow = flow_make(sk);
 	if (!flow || (flow->is_held && sk->type == SOCK_STREAM))
@@ -280,21 +300,28 @@ int on_packet_out(struct __sk_buff *skb)
 	struct segment segment = { 0 };
 	struct bpf_sock *sk;
 	struct connection *connection = connection_of(skb, &sk);
+	struct route *route = NULL;
 
 	if (!connection || !sk ||
 	    !(connection->talks_dns || connection->is_watched || connection->is_cut ||
-	      sk->type != SOCK_STREAM || host_has_labels()))
+	      sk->type != SOCK_STREAM || host_has_labels() || host_diverts()))
 		return PASS;
 	if (!segment_read(skb, &segment) || segment.is_tcp != (sk->type == SOCK_STREAM))
 		segment = (struct segment){ .is_opaque = true, .size = 1 };
 	if (connection->is_cut)
 		return segment.size ? DROP : PASS;
 	/* An empty datagram says something too. */
-	if ((segment.size || !segment.is_tcp) &&
-	    !flow_may_leave(skb, sk, connection, &segment.destination))
-		return DROP;
+	if (segment.size || !segment.is_tcp) {
+		if (host_diverts() && connection_meets_gateway(connection) && !diverted_peer(sk)) {
+			route = route_make(sk);
+			if (!route || !route_may_leave(skb, sk, connection, route))
+				return DROP;
+		}
+		if (!flow_may_leave(skb, sk, connection, &segment.destination))
+			return DROP;
+	}
 	if ((connection->talks_dns || connection->is_watched) &&
-	    follow_names(skb, sk, connection, &segment) == DROP)
+	    follow_names(skb, sk, connection, route, &segment) == DROP)
 		return DROP;
 	return !host_carries() || skb->ifindex != LOOPBACK_IFINDEX ||
 			       handover_packet(skb, connection, flow_find(sk))

@@ -376,6 +376,27 @@ struct bpf_sock {
 	__u32 type;
 };
 
+struct bpf_sock_addr {
+	__u32 user_ip4;
+	__u32 user_ip6[4];
+	__u32 user_port;
+	struct bpf_sock *sk;
+};
+
+struct bpf_sock_ops {
+	__u32 op;
+	__u32 args[4];
+	__u32 bpf_sock_ops_cb_flags;
+	__u32 rcv_nxt;
+	struct bpf_sock *sk;
+};
+
+struct bpf_sockopt {
+	struct bpf_sock *sk;
+	void *optval, *optval_end;
+	__s32 level, optname, optlen, retval;
+};
+
 struct __sk_buff {
 	__u32 len;
 	__u32 ifindex;

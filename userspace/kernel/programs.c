@@ -123,10 +123,12 @@ static int choose_programs(struct reins_bpf *skeleton)
 		const char *name = bpf_program__name(program);
 		char last = name[strlen(name) - 1];
 
-		if (hook && isdigit(last))
+		if (bpf_program__type(program) != BPF_PROG_TYPE_LSM)
+			continue;
+		if (isdigit(last))
 			bpf_program__set_autoload(program,
 						  hook_arity(types, hook + 1) == last - '0');
-		else if (hook && !bpf_program__autoload(program))
+		else if (!bpf_program__autoload(program))
 			bpf_program__set_autoload(program, hook_arity(types, hook + 1) >= 0);
 	}
 	if (!bpf_program__autoload(skeleton->progs.on_setattr_2) &&
@@ -204,11 +206,13 @@ static int link_to_hook(int program, const char *name)
 /* A pinned program does not tell where it belongs, so its name ends in that of its section. */
 static int link_to_root(int program, const char *name)
 {
-	_cleanup_(freep) char *section = xasprintf("cgroup/%s", name + strlen(DIVERT_PREFIX));
+	const char *ending = name + strlen(DIVERT_PREFIX);
+	_cleanup_(freep) char *section = xasprintf("cgroup/%s", ending);
 	_cleanup_(closep) int root = open_root_cgroup();
 	enum bpf_attach_type type;
 
-	if (root < 0 || libbpf_attach_type_by_name(section, &type) < 0)
+	if (root < 0 || (libbpf_attach_type_by_name(section, &type) < 0 &&
+			 libbpf_attach_type_by_name(ending, &type) < 0))
 		return -1;
 	return bpf_link_create(program, root, type, NULL);
 }

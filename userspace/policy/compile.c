@@ -31,7 +31,7 @@ struct compiler {
 	struct conditions conditions;
 	u32 tool_owners[MAX_TOOLS]; /* the first rule with each, plus one */
 	struct host_table hosts;
-	struct numbers anywhere;
+	struct numbers anywhere, taken_names;
 	struct pool arguments;		/* the distinct `args` patterns */
 	struct numbers argument_owners; /* the first rule with each */
 	struct automata automata;
@@ -49,6 +49,7 @@ static void compiler_free(struct compiler *compiler)
 	trie_free(&compiler->requests);
 	host_table_free(&compiler->hosts);
 	numbers_free(&compiler->anywhere);
+	numbers_free(&compiler->taken_names);
 	pool_free(&compiler->arguments);
 	numbers_free(&compiler->argument_owners);
 	automata_free(&compiler->automata);
@@ -109,6 +110,8 @@ static int add_host(struct compiler *compiler, u32 index, const char *text, u32 
 		return err;
 	if (host.is_name) {
 		host_table_add(&compiler->hosts, &host, candidate);
+		if (candidate & CANDIDATE_TARGET && candidate >> RIGHT_BYPASS & 1)
+			numbers_push(&compiler->taken_names, candidate);
 		return 0;
 	}
 	block_pattern(&host.block, pattern);
@@ -530,6 +533,7 @@ int tables_compile(Layer *const *layers, size_t count, const Resolver *resolver,
 	if (err < 0)
 		return err;
 	compiler.header.anywhere = automata_add_list(&compiler.automata, &compiler.anywhere);
+	compiler.header.taken_names = automata_add_list(&compiler.automata, &compiler.taken_names);
 	host_table_build(&compiler.hosts, resolver, &compiler.automata);
 	return lay_out(&compiler, resolver, out);
 }

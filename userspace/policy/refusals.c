@@ -66,6 +66,18 @@ const struct refusal_text refusals[REFUSAL_COUNT] = {
 	[REFUSAL_WRITERS] = { "reins:carry",
 			      "Too many files were open for writing to pass labels to them all. Close some, or ask the user to start a new run.",
 			      NULL },
+	[REFUSAL_GATEWAY_DOWN] = { "reins:gateway",
+				   "This host is reached only through the gateway, and the gateway is down. Try again, or ask the user to run `reins status`.",
+				   NULL },
+	[REFUSAL_NOT_TCP] = { "reins:gateway",
+			      "This host is reached only through the gateway, which takes no QUIC or other UDP. Use HTTP/1.1 over TCP.",
+			      NULL },
+	[REFUSAL_DIRECT] = { "reins:gateway",
+			     "This host is reached only through the gateway, and this connection went round it. Connect again by the host's name, through DNS or /etc/hosts.",
+			     NULL },
+	[REFUSAL_PROXY] = { "reins:gateway",
+			    "This host is reached only through the gateway, never through a proxy. Add it to NO_PROXY, and connect again.",
+			    NULL },
 };
 
 const char *const remarks[REMARK_COUNT] = {
