@@ -49,7 +49,7 @@ test-unit: unit-tests sanitized-unit-tests
 PROBE_SOURCES := $(wildcard tests/probe/*.c)
 STATIC_PROGRAMS := $(addprefix $(BUILD)/tests/,probe/probe probe/probe32 bench/opbench receiver/receiver)
 
-$(BUILD)/tests/probe/probe: $(PROBE_SOURCES) tests/probe/probe.h
+$(BUILD)/tests/probe/probe: $(PROBE_SOURCES) tests/probe/probe.h bpf/origin.h
 $(BUILD)/tests/probe/probe: STATIC_OPTIONS := -DWITH_URING -luring
 $(BUILD)/tests/probe/probe32: $(filter-out %/uring.c,$(PROBE_SOURCES)) tests/probe/probe.h
 $(BUILD)/tests/probe/probe32: STATIC_OPTIONS := -m32 -D_FILE_OFFSET_BITS=64

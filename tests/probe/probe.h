@@ -19,6 +19,7 @@ extern const struct action socket_actions[];
 extern const struct action stream_actions[];
 extern const struct action dns_actions[];
 extern const struct action greeting_actions[];
+extern const struct action origin_actions[];
 extern const struct action other_actions[];
 extern const struct action machine_actions[];
 extern const struct action borrowing_actions[];
