@@ -184,6 +184,15 @@ static void await_signal(const sigset_t *all, uint32_t run, bool is_held, siginf
 		out->si_signo = 0;
 }
 
+/* A held request stops no process, so no signal tells of it. */
+static void await_signal_or_request(const sigset_t *all, uint32_t run, pid_t pid, siginfo_t *out)
+{
+	const struct timespec moment = { .tv_sec = 1 };
+
+	while (sigtimedwait(all, out, &moment) < 0)
+		announce_question_of(run, pid);
+}
+
 int child_supervise(struct child *child, uint32_t run, const Outfit *outfit)
 {
 	static const Outfit none = REINS__INTERNAL__OUTFIT__INIT;
@@ -200,7 +209,10 @@ int child_supervise(struct child *child, uint32_t run, const Outfit *outfit)
 	close_range(STDERR_FILENO + 1, ~0U, 0);
 	while ((state = follow(child, run, state, &status)) != CHILD_ENDED) {
 		pass_on(child, run, state, &signal);
-		await_signal(&all, run, state == CHILD_HELD, &signal);
+		if (outfit && state == CHILD_RUNS && isatty(STDERR_FILENO))
+			await_signal_or_request(&all, run, child->pid, &signal);
+		else
+			await_signal(&all, run, state == CHILD_HELD, &signal);
 	}
 	return status;
 }

@@ -123,20 +123,42 @@ bool first_process_is_held(uint32_t run)
 	return client_call(&REQUEST(PENDING, .id = run), &response) == 0 && response->holds_first;
 }
 
-void announce_question(uint32_t run)
+static void announce(uint64_t question)
 {
 	static uint64_t announced;
 	const char *sudo = getenv("SUDO_UID") && caller_is_root() ? "sudo " : "";
-	_cleanup_(message_freep) Response *response = NULL;
 	_cleanup_(freep) struct event *event = NULL;
 
-	if (client_call(&REQUEST(PENDING, .id = run), &response) < 0 || !response->n_questions ||
-	    response->questions[0]->seq == announced ||
-	    question_read(state_dir(), response->questions[0]->seq, &event) < 0)
+	if (question == announced || question_read(state_dir(), question, &event) < 0)
 		return;
-	announced = event->seq;
+	announced = question;
 	escape_serve(stderr);
 	print_question_notice(event, sudo, stderr);
+}
+
+void announce_question(uint32_t run)
+{
+	_cleanup_(message_freep) Response *response = NULL;
+
+	if (client_call(&REQUEST(PENDING, .id = run), &response) == 0 && response->n_questions)
+		announce(response->questions[0]->seq);
+}
+
+void announce_question_of(uint32_t run, pid_t pid)
+{
+	_cleanup_(message_freep) Response *response = NULL;
+
+	if (client_call(&REQUEST(PENDING, .id = run), &response) < 0)
+		return;
+	for (size_t i = 0; i < response->n_questions; i++) {
+		const Question *question = response->questions[i];
+
+		if (!question->is_with_approver && question->n_chain &&
+		    question->chain[question->n_chain - 1]->pid == (uint32_t)pid) {
+			announce(question->seq);
+			return;
+		}
+	}
 }
 
 const struct command command_pending = {
