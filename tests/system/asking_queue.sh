@@ -3,6 +3,9 @@
 # kernels: 6.12
 # The daemon's queue of questions, and the people who answer them.
 
+# shellcheck source=/dev/null
+source "$TOP/tests/harness/gateway.sh"
+
 as_other() {
 	setpriv --reuid 4322 --regid 4322 --clear-groups "$@"
 }
@@ -398,6 +401,19 @@ test_on_a_terminal_a_hold_is_announced_and_ctrl_c_ends_it() {
 	eventually questions_are 1
 	terminal send-keys C-c 'echo "status $?"' Enter
 	eventually screen_has 'status 130'
+}
+
+test_on_a_terminal_a_held_request_is_announced_with_its_body() {
+	start_mock
+	policy '{ask: request, host: api.test}'
+	at_exit terminal kill-server
+	terminal new-session -d -x 120 -y 24 bash --norc \; \
+		send-keys "reins run ${POLICIES[*]} -- curl -qs -d to=all http://api.test/send; echo \" status \$?\"" Enter
+	eventually screen_has $'waiting for approval: request POST api.test:80/send\nreins:   | to'
+	questions_are 1
+	reins approve "$ID"
+	eventually screen_has 'status 0'
+	received_times 1
 }
 
 test_calls_of_other_programs_or_labels_do_not_join_a_question() {

@@ -3,6 +3,9 @@
 # seconds: 900
 # The daemon's exporters and its metrics. tests/host/ has the transports' own tests.
 
+# shellcheck source=tests/harness/gateway.sh
+source "$TOP/tests/harness/gateway.sh"
+
 WITHOUT_DAEMON=1
 SIEM_PORT=9100 METRICS_PORT=9464
 SIEM="{name: siem, to: 'tcp://127.0.0.1:$SIEM_PORT', format: protobuf}"
@@ -308,6 +311,10 @@ test_the_metrics_follow_sighup_and_answer_nothing_else() {
 	metrics_have 'reins_denials_total{rule="rule64"} 1' 'reins_denials_total{rule="(other)"} 6'
 	exits 1 governed -- cat key70
 	metrics_have 'reins_denials_total{rule="rule70"} 1'
+	start_mock
+	policy '{deny: request, host: api.test, url: /closed}'
+	exits 0 governed -- curl -qs http://api.test/{one,two,status/404,closed}
+	metrics_have 'reins_requests_total{outcome="'{'2xx"} 2','4xx"} 1','denied"} 1','none"} 0'}
 
 	reload_with
 	eventually not is_listening "$METRICS_PORT"
