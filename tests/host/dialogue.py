@@ -5,7 +5,7 @@ It listens on the address in the argument, and writes `port`. Each line is `WHO 
 method of Peer as the verb. WHO starts with `client` or `server`; any suffix names another one.
 Beside those there are `event TEXT`, which waits for that in the file `events`, and `run COMMAND`.
 
-In a text, | is CR LF, {port} is the server's, {N TEXT} is N times the text, and escapes are Python's.
+In a text, | is CR LF, {port} is the server's, {N TEXT} repeats it, and escapes are Python's.
 """
 
 import codecs
@@ -136,6 +136,14 @@ class Peer:
             self.link.settimeout(PATIENCE)
         else:
             raise Mismatch("256 MiB were taken")
+
+    def is_cut_off(self, _: bytes) -> None:
+        """Sends until that fails."""
+        try:
+            self.drips(bytes(PATIENCE * 1000))
+        except ConnectionError:
+            return
+        raise Mismatch("all was taken")
 
     def read_more(self) -> None:
         more = self.link.recv(1 << 20)

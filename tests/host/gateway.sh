@@ -190,7 +190,7 @@ test_large_bodies_pass_whole_and_a_slow_reader_holds_the_sender_up() {
 }
 
 test_a_pause_outlasts_every_time_limit() {
-	start_gateway head_time=300 body_time=300 idle_time=300 linger_time=300
+	start_gateway head_time=1000 body_time=1000 idle_time=1000 linger_time=1000
 	dialogue <<-END
 		client connects
 		client sends $GET

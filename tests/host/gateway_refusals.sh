@@ -121,7 +121,7 @@ test_a_head_may_reach_its_limits_and_not_pass_them() {
 }
 
 test_what_is_slow_meets_a_time_limit() {
-	start_gateway handshake_time=200 head_time=200 body_time=200 idle_time=200 linger_time=200
+	start_gateway handshake_time=1000 head_time=1000 body_time=1000 idle_time=1000 linger_time=1000
 	dialogue <<-END
 		client connects
 		client2 connects
@@ -133,12 +133,13 @@ test_what_is_slow_meets_a_time_limit() {
 		client5 connects
 		client5 sends |
 		client sees end
-		event the client sent nothing for 200ms
+		event the client sent nothing for 1
 		client2 sees end
-		event TLS handshake took more than 200ms
-		client3 is_told 408 head took more than 200ms
+		event TLS handshake took more than 1
+		client3 is_told 408 head took more than 1
 		client4 is_told 408 must read this body
 		client5 sees end
+		client3 is_cut_off
 		server has_no_caller
 	END
 }

@@ -52,6 +52,19 @@ test_a_client_that_distrusts_the_ca_makes_an_event_with_the_cure() {
 	dialogue </dev/null
 	exits 60 curl_to api.test / --cacert ca.pem
 	eventually grep -q '^0 deny api.test the client broke off.*SSL_CERT_FILE.*reins env' events
+	dialogue <<-END
+		client connects api.test
+		client closes_tls
+		event with no request; if it does not trust the run's CA
+		run : >events
+		client connects open.test
+		client sends GET /admin/1 HTTP/1.1|Host: open.test||
+		client is_told 403 no-admin
+		client2 connects open.test
+		client2 ends
+		client2 sees end
+	END
+	same "$(<events)" '403 deny open.test GET /admin/1'
 }
 
 test_a_client_of_http_2_alone_is_told_so() {

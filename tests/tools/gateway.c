@@ -46,7 +46,7 @@ struct errand {
 
 static LIST_HEAD(, errand) errands;
 static const char *policy_file;
-static struct origin origin;
+static struct origin origin = { .actor = { .start = 1, .pid = 1 } };
 static struct run_context context;
 static Layer *layers[2];
 static struct buffer key, certificate, own_roots, system_roots;

@@ -1,7 +1,7 @@
 #include "gateway/bounds.h"
 
 struct bounds bounds = {
-	.handshake_time = 30 * 1000,
+	.handshake_time = 60 * 1000,
 	.head_time = 30 * 1000,
 	.body_time = 60 * 1000,
 	.idle_time = 15 * 60 * 1000,

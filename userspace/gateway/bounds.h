@@ -16,8 +16,8 @@ enum {
 /* Only tests change these. Times are in milliseconds. */
 struct bounds {
 	unsigned handshake_time; /* a client's, or connecting to a server and its handshake */
-	unsigned head_time;
-	unsigned body_time; /* of one that must be judged */
+	unsigned head_time;	 /* and for a connection's first byte */
+	unsigned body_time;	 /* of one that must be judged */
 	unsigned idle_time;
 	unsigned linger_time; /* for a client to stop sending, after its last response */
 	unsigned connections;

@@ -12,6 +12,7 @@
 
 enum {
 	ALERT_SIZE = 7,
+	KEPT_PROCESSES = 256,
 };
 
 bool greeting_refuse(struct connection *connection, u8 alert, const char *cause)
@@ -31,8 +32,34 @@ static void on_slow_handshake(struct connection *connection)
 			  format_duration(bounds.handshake_time * 1000000ULL).text);
 }
 
+/*
+ * Git and Node check the certificate after the handshake, and then only close. A process that has
+ * sent a request before is merely dropping a spare connection.
+ */
+static bool await_trust(struct connection *connection)
+{
+	static u64 trusting[KEPT_PROCESSES];
+	const struct record_actor *actor = &connection->origin.actor;
+	u64 *known = &trusting[actor->pid % KEPT_PROCESSES];
+
+	if (connection->client.input.size)
+		*known = actor->start;
+	if (*known == actor->start)
+		return exchange_await(connection);
+	return connection->client.ending &&
+	       connection_refuse(
+		       connection,
+		       "the client left after the TLS handshake, with no request; " CURE_FOR_DISTRUST);
+}
+
+static void on_idle(struct connection *connection)
+{
+	exchange_await(connection);
+}
+
 static bool shake_hands(struct connection *connection)
 {
+	static const struct phase doubting = { await_trust, on_idle };
 	struct stream *client = &connection->client;
 	int result = stream_handshake(client);
 	bool saw_certificate = stream_position(client) > ALERT_SIZE;
@@ -41,7 +68,7 @@ static bool shake_hands(struct connection *connection)
 		return false;
 	if (result > 0) {
 		stream_start(client);
-		return exchange_await(connection);
+		return connection_enter(connection, &doubting, bounds.head_time);
 	}
 	stream_strip(client);
 	if (saw_certificate)
@@ -216,12 +243,12 @@ static void on_silence(struct connection *connection)
 	connection_refuse(
 		connection,
 		"the client sent nothing for %s; the gateway carries only HTTP, where the client speaks first",
-		format_duration(bounds.handshake_time * 1000000ULL).text);
+		format_duration(bounds.head_time * 1000000ULL).text);
 }
 
 bool greeting_begin(struct connection *connection)
 {
 	static const struct phase listening = { read_first_byte, on_silence };
 
-	return connection_enter(connection, &listening, bounds.handshake_time);
+	return connection_enter(connection, &listening, bounds.head_time);
 }

@@ -14,10 +14,10 @@ enum {
 };
 
 static struct proof {
-	struct host_name name;
+	u64 deadline;
 	struct address address;
 	u16 port;
-	u64 deadline;
+	struct host_name name;
 } proofs[KEPT_PROOFS];
 
 static size_t proof_count;
@@ -74,10 +74,10 @@ static bool probe(struct connection *connection)
 	if (result <= 0)
 		return result && refuse(connection);
 	proofs[proof_count++ % KEPT_PROOFS] = (struct proof){
-		connection->name,
-		destination->address,
-		destination->port,
-		deadline_in(PROOF_SECONDS),
+		.deadline = deadline_in(PROOF_SECONDS),
+		.address = destination->address,
+		.port = destination->port,
+		.name = connection->name,
 	};
 	stream_close(&connection->server);
 	return connection_enter(connection, &opening, bounds.handshake_time);

@@ -67,6 +67,10 @@ static int dial(struct connection *connection)
 		return 1;
 	if (errno == EINPROGRESS || errno == EALREADY)
 		return 0;
+	if (errno == ENETUNREACH && !is_four)
+		return fail(-ENETUNREACH,
+			    "cannot connect to %s: there is no route; have the client use IPv4",
+			    describe(connection).text);
 	return unreachable(connection, strerror(errno));
 }
 
