@@ -17,22 +17,21 @@ int gateway_find_program(void)
 
 	if (program < 0)
 		program = open(path, O_PATH | O_CLOEXEC);
-	return program < 0 ? fail_errno("copy " GATEWAY_PROGRAM " beside reinsd; cannot open %s",
-					path)
-			   : 0;
+	return program < 0
+		       ? fail_errno("copy " GATEWAY_PROGRAM " beside reinsd; cannot open %s", path)
+		       : 0;
 }
 
 /* Each goes out of the way first, since one may be where another belongs. */
 static int place_descriptors(const struct launch *launch)
 {
-	LIBBPF_OPTS(bpf_obj_get_opts, for_reading, .file_flags = BPF_F_RDONLY);
 	int wanted[GATEWAY_DESCRIPTORS_END] = {
 		[STDIN_FILENO] = open("/dev/null", O_RDONLY | O_CLOEXEC),
 		[STDOUT_FILENO] = STDERR_FILENO,
 		[STDERR_FILENO] = STDERR_FILENO,
 		[GATEWAY_REPLIES] = launch->replies,
 		[GATEWAY_NOTES] = launch->notes,
-		[GATEWAY_CONTEXTS] = bpf_obj_get_opts(PIN_DIR "/contexts_map", &for_reading),
+		[GATEWAY_CONTEXTS] = bpf_obj_get(PIN_DIR "/contexts_map"),
 		[GATEWAY_LEDGER] = launch->ledger,
 		[GATEWAY_LISTENER] = launch->listeners->ipv4,
 		[GATEWAY_LISTENER6] = launch->listeners->ipv6,
@@ -55,8 +54,10 @@ static void become_gateway(void *data)
 {
 	const struct launch *launch = data;
 	const struct run *run = launch->run;
-	char *argv[] = { GATEWAY_PROGRAM, xasprintf("%08x", run->info->id), xasprintf("%u", run->slot),
-			 xasprintf("%u", run->state->unprivileged ? run->info->owner : NOBODY), NULL };
+	char *argv[] = { GATEWAY_PROGRAM, xasprintf("%08x", run->info->id),
+			 xasprintf("%u", run->slot),
+			 xasprintf("%u", run->state->unprivileged ? run->info->owner : NOBODY),
+			 NULL };
 	int netns = launch->listeners->netns;
 
 	/* Ctrl-C is for the daemon, which has requests to record first. */
@@ -78,9 +79,9 @@ pid_t gateway_launch(const struct launch *launch)
 		err = directory_ensure(GATEWAY_ROOT, 0555);
 	if (err < 0)
 		return err;
-	return worker_spawn(&(struct job){
-		.work = become_gateway,
-		.data = (void *)launch,
-		.kept = { program, launch->replies, launch->notes, launch->ledger, listeners->netns,
-			  listeners->ipv4, listeners->ipv6 } });
+	return worker_spawn(
+		&(struct job){ .work = become_gateway,
+			       .data = (void *)launch,
+			       .kept = { program, launch->replies, launch->notes, launch->ledger,
+					 listeners->netns, listeners->ipv4, listeners->ipv6 } });
 }

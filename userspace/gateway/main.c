@@ -21,6 +21,7 @@ static const char help[] =
 	"Judges a run's HTTP requests, and adds its credentials. reinsd starts one for each\n"
 	"run whose policy has credentials or request rules; keep the two in one folder.\n";
 
+/* The kernel maps no read-only descriptor of a map, but never lets this mapping become writable. */
 static int map_state(unsigned long slot)
 {
 	const struct contexts *contexts =

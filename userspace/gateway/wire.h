@@ -11,7 +11,7 @@
 enum gateway_descriptor {
 	GATEWAY_REPLIES = 3, /* a socket for packets, each a struct reply */
 	GATEWAY_NOTES,	     /* a pipe */
-	GATEWAY_CONTEXTS,    /* the `contexts` map, for reading only */
+	GATEWAY_CONTEXTS,    /* the `contexts` map */
 	GATEWAY_LEDGER,
 	GATEWAY_LISTENER,
 	GATEWAY_LISTENER6, /* not open without IPv6 */
