@@ -280,3 +280,34 @@ test_without_the_gateway_its_hosts_are_unreachable_and_no_run_starts() {
 	finish
 	received_times 1
 }
+
+# from_dead_address NAME ADDRESS: the agent looks the name up, and its client picks that address.
+from_dead_address() {
+	ask 'do' "getent ahosts $1 >/dev/null; curl -qsS --resolve '$1:443:$2' https://$1/$1"
+}
+
+test_the_gateway_tries_the_addresses_that_its_client_would_have() {
+	local resolver=127.0.2.53 unrouted=2001:db8:9::1 silent=203.0.113.9
+	start_mock
+	ip route add "$silent" dev lo
+	at_exit ip route del "$silent" dev lo
+	: >/etc/hosts
+	set_for_test /etc/resolv.conf "nameserver $resolver"
+	serve_for_test dnsmasq --keep-in-foreground --conf-file=/dev/null --pid-file= --user=root \
+		--no-resolv --no-hosts --bind-interfaces "--listen-address=$resolver" --local=/test/ \
+		"--host-record=api.test,198.51.100.1,$unrouted" "--host-record=twin.test,$silent" \
+		--host-record=twin.test,198.51.100.1 "--host-record=other.test,198.51.100.2,$unrouted"
+	eventually witness_finds 198.51.100.1 lookup "$resolver" api.test
+	policy '{deny: connect, host: 198.51.100.2}' '{allow: request, host: "*.test"}'
+	SSL_CERT_FILE=$COMPANY_CA start_caller
+	from_dead_address api.test "[$unrouted]"
+	same "$REPLY" '0 ok'
+	from_dead_address twin.test "$silent"
+	same "$REPLY" '0 ok'
+	from_dead_address other.test "[$unrouted]"
+	contains "$REPLY" "cannot connect to other.test at $unrouted"
+	finish
+	received_times 2 addr=198.51.100.1
+	never_received addr=198.51.100.2
+	recorded op=request url=/api.test addr=198.51.100.1 status=200
+}

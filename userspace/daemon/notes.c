@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "daemon/addresses.h"
 #include "daemon/aftermath.h"
 #include "daemon/gateways.h"
 #include "daemon/labels.h"
@@ -135,6 +136,14 @@ static void set_labels(struct run *run, const struct note_head *head, struct tex
 	gateway_reply(run, head->id, wish.labels & named & ~had, VERDICT_ALLOW, NULL);
 }
 
+static void look_up(const struct run *run, const struct note_head *head, struct text name)
+{
+	char list[MAX_REMARK_SIZE];
+
+	addresses_list(run->addresses, name, list, sizeof(list));
+	gateway_reply(run, head->id, 0, VERDICT_ALLOW, list);
+}
+
 static void take(struct notes_reader *reader, const struct note_head *head, struct text bytes)
 {
 	u32 policy = 0;
@@ -165,6 +174,9 @@ static void take(struct notes_reader *reader, const struct note_head *head, stru
 	case NOTE_REFETCH:
 		memcpy(&policy, bytes.bytes, MIN(bytes.size, sizeof(policy)));
 		gateway_supply(reader->run, head, policy);
+		break;
+	case NOTE_LOOKUP:
+		look_up(reader->run, head, bytes);
 		break;
 	default:
 		recorder_count_malformed();

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "daemon/addresses.h"
 #include "daemon/aftermath.h"
 #include "daemon/daemon.h"
 #include "daemon/denials.h"
@@ -94,6 +95,8 @@ static void record(const struct ring_record *raw, u16 status)
 	if (run) {
 		questions_annotate(run, raw, &event);
 		tool_calls_see(run->tool_calls, &event);
+		if (event.addrs.size && run->gateway)
+			addresses_add(&run->addresses, &event);
 	}
 	append(run, &event);
 	for (u64 gained = record_gained(raw); gained; gained &= gained - 1) {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "daemon/addresses.h"
 #include "daemon/tool_calls.h"
 #include "kernel/cgroup.h"
 
@@ -66,6 +67,7 @@ void run_remove(struct run *run)
 			runs.list[i] = runs.list[--runs.count];
 	policy_release(run->policy);
 	tool_calls_free(run->tool_calls);
+	addresses_free(run->addresses);
 	message_free(run->state);
 	free(run);
 }

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 
+#include "gateway/detour.h"
 #include "gateway/gate.h"
 #include "gateway/scrub.h"
 
@@ -90,6 +91,7 @@ bool connection_refuse(struct connection *connection, const char *format, ...)
 static void connection_free(struct connection *connection)
 {
 	exchange_free(connection->exchange);
+	detour_free(connection->detour);
 	scrubber_free(connection->scrubber);
 	buffer_free(&connection->hello);
 	stream_close(&connection->client);

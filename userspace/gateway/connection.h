@@ -16,7 +16,7 @@ struct phase {
 struct connection {
 	struct origin origin;
 	struct host_name name; /* from the TLS hello; empty if there was none */
-	bool is_tls, is_scrubbed, has_changed_address;
+	bool is_tls, is_scrubbed;
 	struct stream client, server;
 	u64 server_trust; /* roots_generation() when the server was verified */
 
@@ -24,6 +24,7 @@ struct connection {
 	struct buffer hello;
 	bool has_hello;
 	struct exchange *exchange;
+	struct detour *detour;
 	struct scrubber *scrubber; /* of what the server sends */
 
 	/* Private. */

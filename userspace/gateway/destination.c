@@ -59,6 +59,29 @@ bool gate_is_known_name(const struct origin *origin, const char *name)
 	return gate_is_listed_name(origin, name);
 }
 
+/* Equal where the same rules decide, and set the same labels. */
+static u64 outcome_of(const struct origin *origin, const char *name)
+{
+	struct matcher *matcher = matcher_for(origin);
+	const struct decision *decision = &matcher->decision;
+	u64 outcome;
+
+	matcher->situation.supposition = SUPPOSE_COUNTED;
+	outcome = judge_name(matcher, origin, name, RIGHT_CONNECT);
+	outcome = hash_mix(outcome, (u64)decision->other_askers << 16 | decision->rule);
+	outcome = hash_mix(outcome, matcher->situation.gain.labels);
+	return hash_mix(outcome, gate_is_listed_name(origin, name));
+}
+
+bool gate_is_alike(const struct origin *origin, const struct address *address, const char *name)
+{
+	struct origin other = *origin;
+
+	other.destination.address = *address;
+	return !gate_takes(origin, "") && !gate_takes(&other, "") &&
+	       outcome_of(origin, name) == outcome_of(&other, name);
+}
+
 const char *destination_judge(struct matcher *matcher, const struct origin *origin,
 			      const char *name)
 {

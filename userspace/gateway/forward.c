@@ -116,11 +116,11 @@ static bool depart(struct exchange *exchange)
 
 static bool connect_to_server(struct connection *connection)
 {
-	int result = upstream_connect(connection, connection->is_tls);
+	int result =
+		upstream_connect(connection, connection->exchange->judged.host, connection->is_tls);
 
 	if (result < 0)
-		return upstream_try_other_loopback(connection, connection->exchange->judged.host) ||
-		       exchange_fail(connection->exchange, HTTP_STATUS_BAD_GATEWAY);
+		return exchange_fail(connection->exchange, HTTP_STATUS_BAD_GATEWAY);
 	return result && depart(connection->exchange);
 }
 

@@ -14,6 +14,8 @@ bool gate_takes(const struct origin *origin, const char *name);
 bool gate_is_listed_name(const struct origin *origin, const char *name);
 /* Likewise, or did the run's resolver? */
 bool gate_is_known_name(const struct origin *origin, const char *name);
+/* Do the rules, the credentials and /etc/hosts make no difference between the two addresses? */
+bool gate_is_alike(const struct origin *origin, const struct address *address, const char *name);
 /* Applies the `connect` rules, for a tunnel. A refusal is recorded. */
 bool gate_may_connect(const struct origin *origin, const char *name);
 /* Records that the gateway itself refused a connection, such as for its TLS handshake. */

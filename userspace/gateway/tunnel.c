@@ -52,9 +52,10 @@ static void on_slow_server(struct connection *connection)
 	refuse(connection);
 }
 
+/* With no name it takes no detour, so it goes where the proof was made. */
 static bool open_tunnel(struct connection *connection)
 {
-	int result = upstream_connect(connection, false);
+	int result = upstream_connect(connection, "", false);
 
 	if (result <= 0)
 		return result && refuse(connection);
@@ -69,7 +70,7 @@ static const struct phase opening = { open_tunnel, on_slow_server };
 static bool probe(struct connection *connection)
 {
 	const struct endpoint *destination = &connection->origin.destination;
-	int result = upstream_connect(connection, true);
+	int result = upstream_connect(connection, connection->name.text, true);
 
 	if (result <= 0)
 		return result && refuse(connection);

@@ -1,12 +1,13 @@
 #include "gateway/upstream.h"
 
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <openssl/x509v3.h>
 #include <sys/socket.h>
 
 #include "base/error.h"
 #include "base/format.h"
-#include "gateway/gate.h"
+#include "gateway/detour.h"
 #include "gateway/roots.h"
 
 struct description {
@@ -31,10 +32,11 @@ static int unreachable(const struct connection *connection, const char *why)
 		    describe(connection).text, why);
 }
 
-void upstream_blame_time(const struct connection *connection)
+void upstream_blame_time(struct connection *connection)
 {
 	char why[96];
 
+	detour_free(take_ptr(&connection->detour));
 	(void)snprintf(why, sizeof(why), "no %s within %s",
 		       connection->server.tls ? "TLS handshake" : "answer",
 		       format_duration(bounds.handshake_time * 1000000ULL).text);
@@ -42,7 +44,7 @@ void upstream_blame_time(const struct connection *connection)
 }
 
 /* Asked again, connect() says how the first call has fared. */
-static int dial(struct connection *connection)
+static int dial(struct connection *connection, bool has_fallback)
 {
 	const struct endpoint *destination = &connection->origin.destination;
 	struct sockaddr_in four = { .sin_family = AF_INET, .sin_port = htons(destination->port) };
@@ -58,6 +60,9 @@ static int dial(struct connection *connection)
 
 		if (fd < 0)
 			return unreachable(connection, strerror(errno));
+		/* It then gives up after 3 seconds. */
+		if (has_fallback)
+			setsockopt(fd, IPPROTO_TCP, TCP_SYNCNT, &(int){ 1 }, sizeof(int));
 		stream_open(server, fd, connection_wake, connection);
 		stream_keep_alive(server);
 		connection->server_trust = roots_generation();
@@ -74,26 +79,20 @@ static int dial(struct connection *connection)
 	return unreachable(connection, strerror(errno));
 }
 
-bool upstream_try_other_loopback(struct connection *connection, const char *name)
+static int reach(struct connection *connection, const char *name)
 {
-	static const struct address four = { { [10] = 0xff, 0xff, 127, 0, 0, 1 } },
-				    six = { { [15] = 1 } };
-	const struct address *present = &connection->origin.destination.address;
-	bool is_six = !memcmp(present, &six, sizeof(six));
-	struct origin other = connection->origin;
+	while (!detour_is_pending(connection)) {
+		bool has_fallback = detour_is_possible(connection, name);
+		int result = dial(connection, has_fallback);
 
-	other.destination.address = is_six ? four : six;
-	if (connection->has_changed_address || connection->server.tls ||
-	    (!is_six && memcmp(present, &four, sizeof(four)) != 0))
-		return false;
-	/* A rule or a credential for either address would make them two destinations. */
-	if (!gate_is_listed_name(&other, name) || gate_takes(&connection->origin, "") ||
-	    gate_takes(&other, "") || !gate_may_connect(&other, name))
-		return false;
-	stream_close(&connection->server);
-	connection->origin = other;
-	connection->has_changed_address = true;
-	return true;
+		if (result > 0 || (result < 0 && !has_fallback))
+			detour_free(take_ptr(&connection->detour));
+		if (result >= 0 || !has_fallback)
+			return result;
+		stream_close(&connection->server);
+		detour_take(connection, name);
+	}
+	return 0;
 }
 
 static int verify(X509_STORE_CTX *chain, void *data)
@@ -173,7 +172,7 @@ static int shake_hands(struct connection *connection)
 	return result;
 }
 
-int upstream_connect(struct connection *connection, bool with_tls)
+int upstream_connect(struct connection *connection, const char *name, bool with_tls)
 {
 	struct stream *server = &connection->server;
 	int result;
@@ -181,7 +180,7 @@ int upstream_connect(struct connection *connection, bool with_tls)
 	if (server->is_started)
 		return 1;
 	if (!server->tls) {
-		result = dial(connection);
+		result = reach(connection, name);
 		if (result <= 0)
 			return result;
 		result = with_tls ? begin_tls(connection) : 0;

@@ -27,6 +27,8 @@ enum note_type {
 	NOTE_WITHDRAW, /* the NOTE_HOLD with this id */
 	NOTE_FETCH, /* a policy's id, and `number` of its credential; the reply brings a Supply */
 	NOTE_REFETCH,
+	NOTE_LOOKUP, /* a name; the reply's remark has the addresses that the run was given for it
+		      */
 };
 
 enum {
