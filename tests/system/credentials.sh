@@ -81,7 +81,7 @@ test_each_source_reaches_the_server_and_never_the_agent() {
 	printf '\xef\xbb\xbfreal-of-file\r\n' >token
 	script tool 'echo "real-of-$FLAVOUR"'
 	one_credential 'env: SOURCE'
-	credential OF_FILE local.test 'file: ./token'
+	credential OF_FILE local.test "file: $WORK/token"
 	credential OF_COMMAND local.test 'command: [./tool]'
 	SOURCE=real-of-variable COPY='Bearer real-of-file' FLAVOUR=command start_caller
 	must_bring KEY real-of-variable
@@ -105,7 +105,7 @@ test_a_value_is_kept_while_it_is_fresh_also_by_the_next_daemon() {
 	echo real-first >token
 	script tool "echo >>$CASE/calls" 'echo "real-of-$FLAVOUR"'
 	one_credential 'env: KEY'
-	credential OF_FILE local.test 'file: ./token' 'refresh: 1s'
+	credential OF_FILE local.test "file: $WORK/token" 'refresh: 1s'
 	credential OF_COMMAND local.test 'command: [./tool]'
 	KEY=real-of-variable FLAVOUR=command start_caller
 	must_bring OF_FILE real-first
@@ -133,10 +133,10 @@ test_a_bad_source_stops_the_run() {
 	script telling 'echo real-output' 'echo "got real-output" >&2' 'exit 3'
 	is_bad 'env: UNSET' 'export it'
 	is_bad 'env: UNSET' 'sudo --preserve-env=UNSET' env SUDO_UID=4321
-	is_bad 'file: ./missing' 'No such file'
-	is_bad 'file: ./huge' 'too large'
-	is_bad 'file: ./lines' 'more than one line'
-	is_bad 'file: ./short' 'too short'
+	is_bad "file: $WORK/missing" 'No such file'
+	is_bad "file: $WORK/huge" 'too large'
+	is_bad "file: $WORK/lines" 'more than one line'
+	is_bad "file: $WORK/short" 'too short'
 	is_bad 'command: [./failing]' 'status 3: Not logged in.'
 	is_bad 'command: [./telling]' 'left out'
 }
@@ -148,13 +148,13 @@ test_a_source_is_read_with_its_users_rights() {
 	chmod 640 roots devs
 	chown dev devs
 	script tool 'echo "real-$(id -u)-$HOME"'
-	is_bad 'file: ./roots' 'Permission denied' as_dev
-	one_credential 'file: ./devs'
+	is_bad "file: $WORK/roots" 'Permission denied' as_dev
+	one_credential "file: $WORK/devs"
 	credential OF_COMMAND local.test 'command: [./tool]'
 	start_devs_caller
 	must_bring KEY real-of-dev
 	must_bring OF_COMMAND "real-4321-$HOME"
-	one_credential 'file: ./roots'
+	one_credential "file: $WORK/roots"
 	exits 2 reins reload "$RUN" "${POLICIES[@]}"
 	contains "$ERR" 'Permission denied'
 	finish
@@ -256,7 +256,7 @@ test_an_attached_run_gets_its_variables_by_name() {
 	start_mock
 	mkdir "$BOX"
 	at_exit eventually rmdir "$BOX"
-	one_credential 'file: ./token'
+	one_credential "file: $WORK/token"
 	exits 2 reins attach --cgroup "$BOX" "${POLICIES[@]}"
 	contains "$ERR" 'No such file'
 	echo real-of-file >token

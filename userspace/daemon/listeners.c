@@ -30,6 +30,8 @@ static int find_namespace(const struct run *run, int *out)
 
 	if (!search.inode)
 		return 0;
+	/* An attached cgroup may be empty. */
+	try_process(getpid(), &search);
 	try_process((pid_t)run->info->pid, &search);
 	cgroup_visit_processes(run->state->cgroup, try_process, &search);
 	*out = search.found;
