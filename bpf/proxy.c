@@ -43,6 +43,7 @@ static inline void end_ipv4_part(struct proxy_host *host)
 
 	host->parts += host->number <= 255 && host->digits == usual_digits ? 1 : IPV4_PARTS + 1;
 	host->ipv4 = host->ipv4 << 8 | host->number;
+	host->is_hex = false;
 	host->number = host->digits = 0;
 }
 
@@ -66,8 +67,11 @@ VERIFIED_ONCE int proxy_take_name(struct proxy_host *host, u32 byte)
 		host->digits++;
 	} else if (is_letter(byte) || byte == '-' || byte == '_') {
 		/* "0x7f.1" is an address to a resolver. */
-		host->has_letter |= host->name.bytes[0] != '0' || host->name.bytes[1] != 'x';
-		host->digits = 0;
+		bool is_prefix = byte == 'x' && host->digits == 1 && !host->number;
+
+		host->has_letter |= !is_prefix && !(host->is_hex && byte - 'a' < 6);
+		host->is_hex |= is_prefix;
+		host->parts = IPV4_PARTS + 1;
 	} else {
 		host->is_odd = true;
 	}

@@ -24,7 +24,7 @@ struct proxy_host {
 	u32 number, digits; /* of the present part of an address */
 	u32 parts, ipv4;
 	u64 tail[2]; /* the groups after "::" */
-	bool has_gap, has_letter, is_odd, is_bracketed;
+	bool has_gap, has_letter, is_hex, is_odd, is_bracketed;
 };
 
 /* A zeroed one is at the start of a stream. */
