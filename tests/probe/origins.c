@@ -86,8 +86,10 @@ static void *redial_often(void *peer)
 	const struct endpoint *endpoint = peer;
 
 	for (int i = 0; i < 100; i++) {
-		(void)connect(connection, (const void *)&endpoint->address, endpoint->size);
-		do_hang_up(NULL);
+		/* Any failure is the other thread's doing. */
+		if (connect(connection, (const void *)&endpoint->address, endpoint->size) == 0 ||
+		    errno == EINPROGRESS)
+			do_hang_up(NULL);
 	}
 	return NULL;
 }

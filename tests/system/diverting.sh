@@ -135,7 +135,7 @@ test_a_socket_that_is_used_again_gets_no_direct_route() {
 	answers ok hang-up
 	is_diverted '' redial "$LITERAL"
 	outside tap
-	answers ok dial-both "$LITERAL" 443 "$STRAY" 445
+	answers ok dial-both "$LITERAL" 443 "$STRAY" 444
 	witnesses no reached "$LITERAL"
 	stop_agent # a thread that meets the other is refused
 }
@@ -232,9 +232,16 @@ test_with_no_gateway_a_taken_host_is_out_of_reach() {
 	reaches no EACCES connect "$TAKEN" 443
 	will_record op=connect "addr=$TAKEN" verdict=deny rule=reins:gateway
 	answers ok connect "$STRAY" 443
+	outside accept
 	start_daemon
-	stop_gateway
-	is_diverted twin.test,api.test connect "$TAKEN"
+	eventually gateway_runs
+	answers ok connect "$TAKEN" 443
+	answers ok greet http api.test
+	outside accept
+	eventually has_come
+	outside request 'HTTP/1.1 204 No Content'
+	answers 12 receive 12
+	will_record op=request "addr=$TAKEN" port=443 host=api.test status=204 "pid=$AGENT_PID"
 	finish_agent
 	recorded verdict=deny
 	contains "$EVENT" 'the gateway is down'

@@ -83,7 +83,7 @@ test_a_failed_upgrade_leaves_live_runs_protected() {
 test_no_verdict_flips_during_an_upgrade() {
 	local old=(/sys/fs/bpf/reins/v1/build-*) new
 	put plain secret/key secret/later
-	policy '{name: hidden, deny: read, path: ./secret}'
+	policy '{name: hidden, deny: read, path: ./secret}' '{deny: request, host: 127.0.1.3}'
 	start_agent
 	tell patrol plain secret/key
 	stop_daemon
@@ -96,6 +96,7 @@ test_no_verdict_flips_during_an_upgrade() {
 	run_is "$RUN" state=running
 	count_logged "$RUN" --op start # empties the ring
 	answers EACCES read secret/later
+	answers ok connect 127.0.1.3 443 # only the gateway could accept it
 	stop_agent
 	load_events "$RUN" --path "$WORK/secret/later"
 	recorded_times 1 verdict=deny rule=hidden
