@@ -167,6 +167,7 @@ static int launch(struct run *run)
 	struct gateway *gateway = run->gateway;
 	_cleanup_(closep) int theirs = -1, notes = -1;
 	int ends[2], ledger;
+	pid_t child;
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return fail_errno("cannot make a socket");
@@ -176,9 +177,8 @@ static int launch(struct run *run)
 	ledger = notes_open(run, &gateway->notes, &notes);
 	if (ledger < 0)
 		return ledger;
-	gateway->process = MAX(
-		gateway_launch(&(struct launch){ run, &gateway->listeners, theirs, notes, ledger }),
-		0);
+	child = gateway_launch(&(struct launch){ run, &gateway->listeners, theirs, notes, ledger });
+	gateway->process = MAX(child, 0);
 	return gateway->process ? brief(run) : -ECHILD;
 }
 
