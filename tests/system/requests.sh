@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# seconds: 90
 # `request` rules with questions, limits, labels and tools; and the gateway's own life.
 # shellcheck source=tests/harness/gateway.sh
 source "$TOP/tests/harness/gateway.sh"
