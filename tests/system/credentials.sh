@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernels: 6.12
 # shellcheck disable=SC2016 # an inner shell expands these
 # Where a credential's value comes from, with whose rights, and what the agent gets instead.
 # shellcheck source=tests/harness/gateway.sh

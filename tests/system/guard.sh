@@ -382,3 +382,34 @@ test_an_audit_does_not_lift_the_guard() {
 	not is_signalled "$BYSTANDER"
 	is_in "$AGENT_PID" "$OWN"
 }
+
+test_a_credentials_file_and_port_are_out_of_reach_and_the_trust_files_are_not() {
+	mkdir keys
+	echo real-first >keys/token
+	ln -s keys/token alias
+	ln keys/token twin
+	policy '{name: closed, deny: read, path: [/run, ./private]}'
+	set_top "credentials: {env: KEY, from: {file: $PWD/alias}, host: 127.0.0.1, port: 8099}"
+	exits 0 governed -- reins why request GET http://127.0.0.1:8099/
+	contains "$OUT" 'credential KEY'
+	start_agent
+	denied reins:credential read keys/token
+	real=keys/token denied reins:credential read alias
+	denied reins:credential unlink alias
+	answers EACCES read twin
+	will_record op=read verdict=deny rule=reins:credential
+	refused EACCES link keys/token copy
+	refused EACCES rename keys/token moved
+	refused EACCES rename keys moved
+	echo real-second >keys/next
+	mv keys/next keys/token
+	denied reins:credential read keys/token
+	denied reins:credential-port listen 0.0.0.0 8099
+	allowed listen 127.0.0.1 8098
+	allowed read "/run/reins/inside/trust/$RUN/ca.pem"
+	echo text >private
+	answers ok unshare
+	answers ok bind private "/run/reins/inside/trust/$RUN/ca.pem"
+	answers EACCES read "/run/reins/inside/trust/$RUN/ca.pem"
+	will_record op=read verdict=deny rule=closed
+}
