@@ -6,6 +6,16 @@ source "$TOP/tests/harness/relay.sh"
 GET='GET / HTTP/1.1|Host: open.test||' OK='HTTP/1.1 200 OK|Content-Length: 2||ok'
 POST='POST / HTTP/1.1|Host: open.test|'
 
+# To follow the key anew for each element would take many minutes.
+test_a_long_key_with_a_long_array_is_judged() {
+	start_gateway
+	dialogue <<-END
+		client connects
+		client sends POST /mail HTTP/1.1|Host: open.test|Content-Length: 800020||{"{400000 k}":[{200000 1,}1],"to":"boss"}
+		client is_told 403 no-mail
+	END
+}
+
 test_ambiguous_framing_is_refused() {
 	local chunked="${POST}Transfer-Encoding: chunked||"
 	start_gateway

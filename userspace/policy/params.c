@@ -21,6 +21,18 @@ struct progress {
 	bool has_begun, is_exact;
 };
 
+/* The last key that was followed from an object. An array's elements share it, however long. */
+struct turn {
+	const char *key;
+	enum relation relation;
+	struct progress progress;
+};
+
+struct way {
+	struct progress progress;
+	struct turn last;
+};
+
 struct test {
 	const struct tables *tables;
 	const struct fields *fields;
@@ -106,6 +118,17 @@ static enum relation follow(const struct request_field *field, struct progress *
 	return progress->rest.size ? ABOVE : AT;
 }
 
+static const struct turn *turn_to(const struct request_field *field, struct way *from)
+{
+	struct turn *turn = &from->last;
+
+	if (field->kind < KIND_SCALAR || !turn->key || turn->key != field->key.bytes) {
+		*turn = (struct turn){ .key = field->key.bytes, .progress = from->progress };
+		turn->relation = follow(field, &turn->progress);
+	}
+	return turn;
+}
+
 static bool reads(const struct test *test, struct text value)
 {
 	return state_is_final(test->tables,
@@ -146,10 +169,12 @@ static bool any_may_match(struct test *test, size_t index)
 /* An element of an array that lacks the field does not match. */
 static bool leads_on(const struct fields *fields, size_t index, struct progress above)
 {
-	for (size_t i = index + 1; i < fields->list[index].end; i = fields->list[i].end) {
-		struct progress progress = above;
+	struct way way = { .progress = above };
 
-		if (follow(&fields->list[i], &progress) != APART && progress.is_exact)
+	for (size_t i = index + 1; i < fields->list[index].end; i = fields->list[i].end) {
+		const struct turn *turn = turn_to(&fields->list[i], &way);
+
+		if (turn->relation != APART && turn->progress.is_exact)
 			return true;
 	}
 	return false;
@@ -173,24 +198,23 @@ enum param_result param_match(const struct tables *tables, const Rule *rule, u32
 			      unsigned place, const struct fields *fields)
 {
 	/* By `parent`: the first is the request's own. */
-	_cleanup_(freep) struct progress *ways =
-		xreallocarray(NULL, fields->count + 1, sizeof(*ways));
+	_cleanup_(freep) struct way *ways = xcalloc(fields->count + 1, sizeof(*ways));
 	struct test test = {
 		tables, fields, request_part_start(tables, index, PART_PARAM + place), { 0 }
 	};
 	enum param_result result = PARAM_UNMET,
 			  last = rule_permits(rule) ? PARAM_BROKEN : PARAM_MET;
 
-	ways[0] = (struct progress){ text_of(rule->params[place]->name), false, true };
+	ways[0].progress = (struct progress){ text_of(rule->params[place]->name), false, true };
 	for (size_t i = 0; result != last && i < fields->count;) {
 		const struct request_field *field = &fields->list[i];
+		const struct turn *turn = turn_to(field, &ways[field->parent]);
+		enum relation relation = turn->relation;
 		enum param_result found = PARAM_UNMET;
-		enum relation relation;
 
-		ways[i + 1] = ways[field->parent];
-		relation = follow(field, &ways[i + 1]);
+		ways[i + 1].progress = turn->progress;
 		if (relation != APART && rule_permits(rule))
-			found = weigh_for_allow(&test, i, relation, ways[i + 1]);
+			found = weigh_for_allow(&test, i, relation, turn->progress);
 		else if (relation >= AT && any_may_match(&test, i))
 			found = PARAM_MET;
 		result = found > result ? found : result;
