@@ -9,6 +9,9 @@
 #define AT "https://a.test"
 #define GET(path) "request GET " AT path
 #define POST(path) "request POST " AT path
+#define PART_WITH(parameters) \
+	"/\nContent-Type: multipart/form-data; boundary=b\n\n--b\r\n" \
+	"Content-Disposition: form-data; " parameters "\r\n\r\nDELETE\r\n--b--\r\n"
 #define FORM "\nContent-Type: application/x-www-form-urlencoded\n\n"
 #define ELSE_DENY "{name: else, deny: request, host: a.test}"
 
@@ -206,6 +209,10 @@ static void an_override_counts_beside_what_it_overrides(void **state)
 		POST("/\nContent-Type: multipart/form-data; boundary=b\n\n--b\n"
 		     "Content-Disposition: form-data; name=_method\n\nDELETE\n--b--\n"),
 		"deny: The rule r must read the request's method, but its body has a '_method' field");
+	assert_starts(POST(PART_WITH("name=\"_m\\ethod\"")), "deny: The rule r must read");
+	assert_starts(POST(PART_WITH("name= \"_METHOD\"; x=y")), "deny: The rule r must read");
+	assert_starts(POST(PART_WITH("name*=utf-8''%5fmethod")), "deny: The rule r must read");
+	assert_answer(POST(PART_WITH("name=a; x=y; filename*=utf-8''get_method.py")), "allow");
 	assert_starts(POST("/\nX-HTTP-Method: A,B,C,D,E,F,G,H"),
 		      "deny: The rule r must read the request's method");
 	kit_guarded_rules("{name: g, allow: request, method: GET}",

@@ -81,10 +81,24 @@ bool body_may_override(const struct http_request *request)
 					   (media == MEDIA_UNSAID && has_length));
 }
 
-static bool body_holds(const struct http_request *request, const char *part)
+/* Servers mend a part's name in different ways, so its quotes, escapes and case do not count. */
+static bool may_name_method(struct text multipart)
 {
-	return request->body.size &&
-	       memmem(request->body.bytes, request->body.size, part, strlen(part));
+	static const char *const signs[] = {
+		"name=_method",	    "name=.method",	  "name=_httpmethod",
+		"name=$httpmethod", "content-id:_method", ";name*",
+	};
+	_cleanup_(buffer_free) struct buffer bare = { 0 };
+	size_t size = 0;
+
+	escapes_decode(multipart, &bare);
+	for (size_t i = 0; i < bare.size; i++)
+		if (!is_one_of(bare.bytes[i], "\\\"' \t\r\n"))
+			bare.bytes[size++] = ascii_lower(bare.bytes[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
+		if (memmem(bare.bytes, size, signs[i], strlen(signs[i])))
+			return true;
+	return false;
 }
 
 /* Uploads of any kind go by these types, so one that cannot be read fails only if it has the field.
@@ -97,7 +111,7 @@ int methods_add_of_body(struct strings *methods, const struct http_request *requ
 
 	if (header_find(request, "content-type", &type) > 1 || media_of(type) == MEDIA_MULTIPART)
 		err = fields_add_body(&fields, request);
-	if (err < 0 && (body_holds(request, "=\"_method") || body_holds(request, "=_method")))
+	if (err < 0 && may_name_method(request->body))
 		return fail(err, "its body has a '_method' field, but %s", failure());
 	if (!fields.count)
 		fields_add_form(&fields, request->body);
