@@ -226,3 +226,15 @@ test_another_name_is_tunnelled_once_the_server_has_shown_that_it_has_it() {
 	END
 	same "$(wc -l <events)" 2
 }
+
+test_a_tunnels_server_may_speak_only_http2_and_want_a_clients_certificate() {
+	start_gateway
+	dialogue </dev/null
+	openssl s_server -accept "127.0.0.1:$(<port)" -cert server.pem -www -alpn h2 -tls1_2 \
+		-Verify 1 -CAfile ca.pem >served 2>&1 &
+	at_exit kill $!
+	eventually grep -q ACCEPT served
+	openssl s_client -connect "127.0.0.1:$(<gateway.port)" -servername other.test -alpn h2 \
+		-cert server.pem -CAfile ca.pem -verify_return_error </dev/null >said 2>&1
+	grep -q 'ALPN protocol: h2' said
+}

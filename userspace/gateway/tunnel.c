@@ -67,12 +67,18 @@ static bool open_tunnel(struct connection *connection)
 
 static const struct phase opening = { open_tunnel, on_slow_server };
 
+/* A server that wants a client's certificate breaks off, but only after it has shown its own. */
+static bool has_shown_certificate(const SSL *tls)
+{
+	return tls && SSL_get0_peer_certificate(tls) && SSL_get_verify_result(tls) == X509_V_OK;
+}
+
 static bool probe(struct connection *connection)
 {
 	const struct endpoint *destination = &connection->origin.destination;
 	int result = upstream_connect(connection, connection->name.text, true);
 
-	if (result <= 0)
+	if (!result || !has_shown_certificate(connection->server.tls))
 		return result && refuse(connection);
 	proofs[proof_count++ % KEPT_PROOFS] = (struct proof){
 		.deadline = deadline_in(PROOF_SECONDS),

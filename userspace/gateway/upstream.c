@@ -108,7 +108,6 @@ static int verify(X509_STORE_CTX *chain, void *data)
 
 static SSL_CTX *context(void)
 {
-	static const u8 spoken[] = "\x08http/1.1";
 	static SSL_CTX *made;
 
 	if (made)
@@ -117,12 +116,12 @@ static SSL_CTX *context(void)
 	SSL_CTX_set_security_level(made, 2);
 	SSL_CTX_set_verify(made, SSL_VERIFY_PEER, NULL);
 	SSL_CTX_set_cert_verify_callback(made, verify, NULL);
-	SSL_CTX_set_alpn_protos(made, spoken, sizeof(spoken) - 1);
 	return made;
 }
 
 static int begin_tls(struct connection *connection)
 {
+	static const u8 spoken[] = "\x08http/1.1";
 	const struct address *address = &connection->origin.destination.address;
 	const char *name = connection->name.text;
 	SSL *tls = xchecked(SSL_new(context()));
@@ -130,6 +129,9 @@ static int begin_tls(struct connection *connection)
 
 	SSL_set_app_data(tls, connection);
 	SSL_set_connect_state(tls);
+	/* The server of a tunnel may speak anything. */
+	if (connection->exchange)
+		SSL_set_alpn_protos(tls, spoken, sizeof(spoken) - 1);
 	stream_secure(&connection->server, tls);
 	X509_VERIFY_PARAM_set_hostflags(expected, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
 	if (*name ? X509_VERIFY_PARAM_set1_host(expected, name, 0) &&
