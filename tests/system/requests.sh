@@ -148,6 +148,7 @@ test_labels_come_from_requests_and_narrow_them() {
 	finish
 	never_received target=/after
 	recorded_times 1 op=label label=private what=request rule=crm
+	# shellcheck disable=SC2153
 	field "$EVENT" cause
 	cause=$VALUE
 	recorded "seq=$cause" url=/customers/1

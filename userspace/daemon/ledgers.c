@@ -35,10 +35,11 @@ int ledger_file_open(struct run *run, struct ledger_file *out)
 	out->committed = head.recorded;
 	out->recorded = head.noted;
 	if (head.noted > head.recorded) {
-		recorder_note(run->info,
-			      (struct event){ .op = REINS__V1__OP__OP_LOSS,
-					      .lost = head.noted - head.recorded,
-					      .what = text_of("requests were under way in a crash") });
+		struct event loss = { .op = REINS__V1__OP__OP_LOSS,
+				      .lost = head.noted - head.recorded,
+				      .what = text_of("requests were under way in a crash") };
+
+		recorder_note(run->info, loss);
 		labels_note_untold(run);
 	}
 	return 0;
