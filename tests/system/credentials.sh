@@ -229,6 +229,25 @@ test_a_reload_keeps_what_it_lacks_and_refuses_a_bad_source() {
 	recorded_times 3 op=policy
 }
 
+test_a_stopped_gateway_cannot_pile_up_the_daemons_children() {
+	local gateway certificate
+	start_mock
+	certificate=$(<"$COMPANY_CA")
+	# The policy must not fit in a pipe.
+	for _ in {1..200}; do echo "$certificate"; done >"$CASE/large.pem"
+	COMPANY_CA=$CASE/large.pem one_credential 'env: KEY'
+	KEY=real-first start_devs_caller
+	gateway=$(pgrep -f "^reins-gateway $RUN ")
+	as_dev bash -c "kill -STOP $gateway"
+	for _ in {1..6}; do
+		as_dev reins reload "$RUN" 2>/dev/null || true
+	done
+	eventually is_gone "$gateway"
+	file_has "$LOGS/daemon" 'has not read its last 16 policies'
+	eventually brings KEY real-first
+	finish
+}
+
 test_the_users_roots_and_proxy_settings_are_kept() {
 	local company
 	start_mock

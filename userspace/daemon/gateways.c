@@ -11,6 +11,7 @@
 #include "daemon/gateway_launch.h"
 #include "daemon/loop.h"
 #include "daemon/notes.h"
+#include "daemon/quota.h"
 #include "daemon/vault.h"
 #include "daemon/worker.h"
 #include "policy/credential.h"
@@ -21,7 +22,9 @@ enum {
 	TICK_MS = 250, /* only while one waits to start again */
 	WORKER_SECONDS = 600,
 	REPLIES_SIZE = 4 << 20,
-	MAX_SUPPLIERS = 2 * MAX_CREDENTIALS, /* of one run, at once */
+	/* Of one run, at once. */
+	MAX_SUPPLIES = 2 * MAX_CREDENTIALS,
+	MAX_BRIEFS = 16,
 };
 
 struct gateway {
@@ -30,7 +33,6 @@ struct gateway {
 	pid_t process;	   /* 0 if it has none */
 	int replies;
 	struct notes_reader *notes;
-	unsigned suppliers;
 	uint64_t started;
 	uint64_t deadline; /* to start a process, or 0 */
 	unsigned backoff;  /* seconds */
@@ -40,10 +42,13 @@ struct gateway {
 /* What a child process is to write to the gateway. */
 struct delivery {
 	uint32_t run;
+	uid_t payer; /* whose limit it counts against; root has none */
 	int pipe;
 	struct note_head wish;
 };
 
+static struct delivery **deliveries; /* they can outlast their runs */
+static size_t delivery_count;
 static struct watch *tick_timer;
 
 static void publish_ports(const struct run *run, const struct listeners *listeners)
@@ -103,31 +108,57 @@ static void deliver(void *data)
 static void on_delivered(void *data, bool is_late)
 {
 	_cleanup_(freep) struct delivery *delivery = data;
-	const struct run *run = run_find(delivery->run);
 
 	(void)is_late;
-	if (run && run->gateway && run->gateway->suppliers && delivery->wish.id)
-		run->gateway->suppliers--;
+	for (size_t i = 0; i < delivery_count; i++)
+		if (deliveries[i] == delivery)
+			deliveries[i] = deliveries[--delivery_count];
+}
+
+/* Each is a process of root's, which a user can keep waiting by a slow source, or by SIGSTOP. */
+static int check_room(const struct delivery *next)
+{
+	size_t alike = 0, own = 0, all = 0;
+
+	for (size_t i = 0; i < delivery_count; i++) {
+		const struct delivery *other = deliveries[i];
+
+		alike += other->run == next->run && !other->wish.id == !next->wish.id;
+		own += other->payer == next->payer;
+		all += other->payer != 0;
+	}
+	if (!next->wish.id && alike >= MAX_BRIEFS)
+		return fail(-EBUSY, "it has not read its last %d policies", MAX_BRIEFS);
+	if (alike >= MAX_SUPPLIES ||
+	    (next->payer && (own >= MAX_USER_DELIVERIES || all >= MAX_ALL_USERS_DELIVERIES)))
+		return fail(-EBUSY, "too many credentials are being read at once; try again");
+	return 0;
 }
 
 /* Returns the pipe's end for the gateway. A wish with no id is for a brief. */
 static int start_delivery(const struct run *run, struct note_head wish)
 {
-	struct delivery *delivery;
+	_cleanup_(freep) struct delivery *delivery = xcalloc(1, sizeof(*delivery));
 	int ends[2], err;
 
+	*delivery = (struct delivery){ .run = run->info->id,
+				       .payer = run->state->owner_steers ? run->info->owner : 0,
+				       .wish = wish };
+	err = check_room(delivery);
+	if (err < 0)
+		return err;
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return fail_errno("cannot make a pipe");
-	delivery = xcalloc(1, sizeof(*delivery));
-	*delivery = (struct delivery){ run->info->id, ends[1], wish };
+	delivery->pipe = ends[1];
 	err = worker_start(
 		&(struct job){ deliver, on_delivered, delivery, { ends[1] }, WORKER_SECONDS });
 	close(ends[1]);
-	if (!err)
-		return ends[0];
-	free(delivery);
-	close(ends[0]);
-	return err;
+	if (err < 0) {
+		close(ends[0]);
+		return err;
+	}
+	array_push(deliveries, delivery_count, take_ptr(&delivery));
+	return ends[0];
 }
 
 void gateway_supply(struct run *run, const struct note_head *wish, u32 policy)
@@ -139,15 +170,12 @@ void gateway_supply(struct run *run, const struct note_head *wish, u32 policy)
 	/* Another policy may give the number to another credential. */
 	if (policy != run->policy->live->id)
 		failure_set("the policy was reloaded meanwhile; try again");
-	else if (run->gateway->suppliers == MAX_SUPPLIERS)
-		failure_set("too many credentials are being read at once");
 	else
 		pipe = start_delivery(run, *wish);
 	if (pipe < 0) {
 		gateway_reply(run, wish->id, 0, VERDICT_DENY, failure());
 		return;
 	}
-	run->gateway->suppliers++;
 	send_reply(run->gateway, &(struct reply){ .id = wish->id }, &pipe, 1);
 }
 

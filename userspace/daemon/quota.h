@@ -11,6 +11,9 @@ enum {
 	/* Of connections from inside runs, which are counted apart, and for root too. */
 	MAX_RUN_CONNECTIONS = 16,
 	MAX_OWNERS_RUNS_CONNECTIONS = 128,
+	/* Of child processes that bring a policy or a credential to a gateway. */
+	MAX_USER_DELIVERIES = 512,
+	MAX_ALL_USERS_DELIVERIES = 2048,
 	MAX_USER_POLICY_COST = 256 << 20, /* of all of one user's live runs */
 	MAX_USER_COMPILER_MEMORY = 2000 << 20,
 	MAX_USER_TEXT = 4096, /* a rule's name or reason, which its events repeat */
