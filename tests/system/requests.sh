@@ -221,6 +221,21 @@ test_a_request_that_has_left_is_recorded_or_counted_after_a_crash() {
 	recorded_times 1 op=loss lost=1
 }
 
+test_a_loss_is_counted_though_the_runs_network_is_gone() {
+	policy '{allow: request, host: api.test}'
+	# shellcheck disable=SC2317 # start_agent calls it
+	reins() { unshare --net reins "$@"; }
+	start_agent
+	unset -f reins
+	stop_daemon KILL
+	# As if the gateway had noted three requests.
+	printf '\3' | dd of="/run/reins/ledgers/$RUN" bs=1 seek=8 conv=notrunc status=none
+	stop_agent
+	start_daemon
+	load_events "$RUN"
+	recorded_times 1 op=loss lost=3
+}
+
 test_the_gateway_has_no_rights_and_ends_with_its_run() {
 	local status
 	start_mock

@@ -194,7 +194,7 @@ static int launch(struct run *run)
 {
 	struct gateway *gateway = run->gateway;
 	_cleanup_(closep) int theirs = -1, notes = -1;
-	int ends[2], ledger;
+	int ends[2], ledger, err;
 	pid_t child;
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
@@ -205,6 +205,10 @@ static int launch(struct run *run)
 	ledger = notes_open(run, &gateway->notes, &notes);
 	if (ledger < 0)
 		return ledger;
+	/* After the ledger, which tells of lost requests even if their container is gone. */
+	err = gateway->listeners.ipv4 < 0 ? listeners_open(run, &gateway->listeners) : 0;
+	if (err < 0)
+		return err;
 	child = gateway_launch(&(struct launch){ run, &gateway->listeners, theirs, notes, ledger });
 	gateway->process = MAX(child, 0);
 	return gateway->process ? brief(run) : -ECHILD;
@@ -245,12 +249,11 @@ static void back_off(struct run *run)
 static int start(struct run *run)
 {
 	struct gateway *gateway = run->gateway;
-	int err = gateway->listeners.ipv4 < 0 ? listeners_open(run, &gateway->listeners) : 0;
+	int err;
 
 	gateway->started = clock_ns(CLOCK_MONOTONIC);
 	gateway->deadline = 0;
-	if (!err)
-		err = launch(run);
+	err = launch(run);
 	if (err < 0)
 		back_off(run);
 	else
