@@ -236,6 +236,14 @@ test_a_loss_is_counted_though_the_runs_network_is_gone() {
 	recorded_times 1 op=loss lost=3
 }
 
+test_a_user_is_told_that_their_own_network_has_no_gateway() {
+	policy '{allow: request, host: api.test}'
+	exits 0 as_dev unshare --map-current-user --net reins run "${POLICIES[@]}" -- probe true
+	contains "$ERR" 'another network namespace'
+	exits 0 as_dev reins run "${POLICIES[@]}" -- probe true
+	lacks "$ERR" 'another network namespace'
+}
+
 test_the_gateway_has_no_rights_and_ends_with_its_run() {
 	local status
 	start_mock

@@ -398,6 +398,19 @@ static bool are_equal(const Resolver *one, const Resolver *other)
 	return text_equal(buffer_text(&first), buffer_text(&second));
 }
 
+/* A user's gateway stays in the host's network namespace; see view_capture(). */
+static void warn_of_own_network(struct assembly *assembly)
+{
+	const LiveState *state = assembly->order->state;
+	uint32_t host, run;
+
+	if (state->unprivileged && !state->view && task_netns(0, &host) == 0 &&
+	    task_netns((pid_t)state->info->pid, &run) == 0 && run != host)
+		array_push(assembly->warnings.list, assembly->warnings.count,
+			   (char *)"without root, the gateway and its hosts cannot be reached from "
+				   "another network namespace; start the run in the host's");
+}
+
 static int make(struct assembly *assembly)
 {
 	static LivePolicy policy = REINS__INTERNAL__LIVE_POLICY__INIT;
@@ -429,6 +442,8 @@ static int make(struct assembly *assembly)
 		err = compile(assembly, &policy);
 	if (err < 0)
 		return err;
+	if (policy.has_gateway)
+		warn_of_own_network(assembly);
 	assembly->build.policy = &policy;
 	for (size_t i = 0; i < recipe->n_own; i++)
 		array_push(assembly->build.sources, assembly->build.n_sources,
