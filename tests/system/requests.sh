@@ -155,6 +155,49 @@ test_labels_come_from_requests_and_narrow_them() {
 	recorded url=/after 'labels=["private"]'
 }
 
+# begin_upload TARGET: of 10 bytes, of which half are sent.
+begin_upload() {
+	answers ok open
+	answers ok put "PUT $1 HTTP/1.1\r\nHost: api.test\r\nContent-Length: 10\r\nExpect: 100-continue\r\n\r\n"
+	answers 'HTTP/1.1 100 Continue' get
+	answers '' get
+	answers ok put first
+}
+
+test_a_label_cuts_off_an_upload_or_a_websocket_that_it_forbids() {
+	local upgrade='Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Key: a'
+	start_mock
+	put secret
+	policy '{label: private, after: read, path: ./secret}' \
+		'{allow: request, host: api.test, url: /harmless, limit: 1/hour}' \
+		'{name: sealed, deny: request, when: private}'
+	start_caller
+	begin_upload /harmless
+	answers '0 ' 'do' ': <secret'
+	answers ok put later
+	answers 'HTTP/1.1 200 OK' get
+
+	reins release "$RUN" private
+	begin_upload /upload
+	answers '0 ' 'do' ': <secret'
+	answers ok put 'leak!'
+	answers ended drain
+
+	reins release "$RUN" private
+	answers ok open
+	answers ok put "GET /socket HTTP/1.1\r\nHost: api.test\r\n$upgrade\r\n\r\n"
+	ask get
+	contains "$REPLY" 'HTTP/1.1 101'
+	answers '0 ' 'do' ': <secret'
+	answers ok put '\x81\x85\0\0\0\0leak!'
+	answers ended drain
+	finish
+	received target=/harmless body=firstlater
+	not file_has "$MOCK/received" leak
+	recorded_times 1 url=/upload verdict=deny rule=sealed
+	recorded_times 1 url=/socket verdict=deny rule=sealed
+}
+
 test_by_names_the_program_that_made_the_connection() {
 	start_mock
 	policy '{allow: request, host: api.test, by: /usr/bin/curl}' '{name: others, deny: request}' \

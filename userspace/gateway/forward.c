@@ -50,6 +50,8 @@ static int send_body(struct exchange *exchange)
 		}
 		if (!content.size)
 			return client->ending ? fail(-ECONNABORTED, "it ends within its body") : 0;
+		if (!passage_may_go_on(&exchange->passage))
+			return -EACCES;
 		if (exchange_hold(exchange, content, false))
 			exchange->held_sent = exchange->held.size;
 		else
@@ -80,7 +82,7 @@ static bool relay_both_ways(struct connection *connection)
 	/* A client may well give up its body once it has an answer. */
 	if (err == -ECONNABORTED && exchange->response.stage != RESPONSE_AWAITED)
 		connection->client.input.size = 0;
-	else if (err == -ECONNABORTED)
+	else if (err == -ECONNABORTED || err == -EACCES)
 		return connection_end(connection, ENDING_BROKEN);
 	else if (err < 0)
 		return exchange_fail_to_read(exchange, err);

@@ -41,28 +41,14 @@ static struct passage_state *state_of(struct passage *passage)
 	return passage->state;
 }
 
-static void take_judgement(struct judgement *judgement, const struct matcher *matcher)
-{
-	judgement->policy = gateway.brief->policy->id;
-	judgement->decision = matcher->decision;
-	judgement->labels = matcher->situation.labels;
-	judgement->withheld = matcher->situation.withheld;
-}
-
-static void note(enum note_type type, u64 id, u16 status)
-{
-	ledger_note_request();
-	link_note((struct note_head){ .id = id, .type = type, .number = status }, record_bytes());
-}
-
 static void note_connection(const struct origin *origin, const char *name,
 			    const struct matcher *matcher, const char *remark)
 {
 	struct judgement judgement = { 0 };
 
-	take_judgement(&judgement, matcher);
+	judgement_take(&judgement, matcher);
 	record_begin(origin, &(struct http_request){ .host = name }, &judgement, remark);
-	note(NOTE_EVENT, 0, 0);
+	record_send(NOTE_EVENT, 0, 0);
 }
 
 bool gate_may_connect(const struct origin *origin, const char *name)
@@ -120,13 +106,13 @@ static enum ruling refuse(struct passage *passage, u16 status, const char *remar
 	free(passage->reason);
 	passage->reason = reason_for(&state->judgement, remark);
 	record_begin(passage->origin, passage->request, &state->judgement, remark);
-	note(NOTE_EVENT, 0, status);
+	record_send(NOTE_EVENT, 0, status);
 	return RULING_REFUSE;
 }
 
 void passage_refuse(struct passage *passage, u16 status, const char *cause)
 {
-	take_judgement(&state_of(passage)->judgement, own_refusal(passage->origin));
+	judgement_take(&state_of(passage)->judgement, own_refusal(passage->origin));
 	refuse(passage, status, cause);
 }
 
@@ -139,8 +125,9 @@ static void on_labels_set(void *data, const struct reply *reply)
 	passage->resume(passage, RULING_GO);
 }
 
-static enum ruling clear(struct passage *passage, const struct situation *situation)
+static enum ruling clear(struct passage *passage, const struct matcher *matcher)
 {
+	const struct situation *situation = &matcher->situation;
 	const struct label_wish wish = { situation->gain.labels & ~situation->labels,
 					 situation->carried & ~gateway.context->carried };
 	struct passage_state *state = passage->state;
@@ -152,6 +139,7 @@ static enum ruling clear(struct passage *passage, const struct situation *situat
 			row++;
 		state->counts[state->count_count++] = ledger_take(row);
 	}
+	passage->clearance = clearance_of(matcher);
 	state->judgement.decision.verdict = VERDICT_ALLOW;
 	state->stage = wish.labels | wish.carried ? LABELLING : CLEARED;
 	if (state->stage == CLEARED)
@@ -251,17 +239,16 @@ enum ruling passage_judge(struct passage *passage)
 	if (result == REQUEST_NEEDS_BODY ||
 	    (decision->verdict == VERDICT_ASK && passage->request->body_state == BODY_UNREAD))
 		return RULING_NEEDS_BODY;
-	take_judgement(&state->judgement, matcher);
+	judgement_take(&state->judgement, matcher);
 	if (reading.size)
 		remark = remark_on(buffer_text(&reading), &told);
 	if (decision->verdict >= VERDICT_DENY)
 		return refuse(passage, STATUS_FORBIDDEN, remark);
 	if (decision->verdict == VERDICT_ALLOW)
-		return clear(passage, &matcher->situation);
-	state->asked = (u64)decision->other_askers << 32 |
-		       rows_of(&gateway.policy.tables)[decision->rule].key;
+		return clear(passage, matcher);
+	state->asked = askers_of(decision);
 	return state->judgement.question && state->asked == state->approved
-		       ? clear(passage, &matcher->situation)
+		       ? clear(passage, matcher)
 		       : hold(passage, buffer_text(&reading), remark);
 }
 
@@ -282,13 +269,21 @@ void passage_depart(struct passage *passage, const char *credentials)
 	state->note = ++departures;
 	record_begin(passage->origin, passage->request, &state->judgement, NULL);
 	record_add(FIELD_CREDENTIAL, text_of(credentials));
-	note(NOTE_DEPART, state->note, 0);
+	record_send(NOTE_DEPART, state->note, 0);
+}
+
+bool passage_may_go_on(struct passage *passage)
+{
+	return clearance_holds(&passage->clearance, passage->origin, passage->request);
 }
 
 void passage_end(struct passage *passage, u16 status)
 {
-	_cleanup_(freep) struct passage_state *state = take_ptr(&passage->state);
+	_cleanup_(freep) struct passage_state *state = NULL;
 
+	if (passage->state && passage->state->stage == UNJUDGED)
+		passage_refuse(passage, status, "the client left before its body could be judged");
+	state = take_ptr(&passage->state);
 	free(take_ptr(&passage->reason));
 	if (!state)
 		return;
@@ -302,6 +297,6 @@ void passage_end(struct passage *passage, u16 status)
 	call_off(state);
 	if (state->stage == LABELLING || state->stage == CLEARED) {
 		record_begin(passage->origin, passage->request, &state->judgement, NULL);
-		note(NOTE_EVENT, 0, status);
+		record_send(NOTE_EVENT, 0, status);
 	}
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "gateway/gateway.h"
+#include "gateway/clearance.h"
 #include "policy/http_request.h"
 
 /* In all of these, a `name` is as in struct http_request. */
@@ -31,14 +31,16 @@ enum ruling {
 /* One request's way through the gate. It starts zeroed, but for the first three. */
 struct passage {
 	const struct origin *origin;
-	const struct http_request *request; /* it lasts until passage_end() */
+	const struct http_request *request; /* it lasts as long as the passage */
 	/* With RULING_GO or RULING_REFUSE, and never from within a call to the gate. */
 	void (*resume)(struct passage *passage, enum ruling ruling);
 
 	u16 status;
 	char *reason; /* plain text, for the agent */
 
-	struct passage_state *state; /* private */
+	/* Private. */
+	struct passage_state *state;
+	struct clearance clearance;
 };
 
 /* By the `connect` rules, and then the `request` rules. A refusal is recorded. */
@@ -49,6 +51,9 @@ bool passage_is_asking(const struct passage *passage);
 void passage_refuse(struct passage *passage, u16 status, const char *cause);
 /* Comes before the first byte goes to the server. `credentials` is as in the event. */
 void passage_depart(struct passage *passage, const char *credentials);
+/* Comes before more of the client's bytes are passed on, also after the end. A refusal is recorded.
+ */
+bool passage_may_go_on(struct passage *passage);
 /*
  * Comes once for each passage, in whatever state: before the final response's head is passed on,
  * or with 0 if there will be none. It withdraws a question, and frees `reason`.

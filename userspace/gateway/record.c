@@ -2,6 +2,9 @@
 
 #include <sys/param.h>
 
+#include "gateway/ledger.h"
+#include "gateway/link.h"
+
 static struct buffer bytes;
 
 void record_mark_truncated(void)
@@ -55,4 +58,18 @@ void record_begin(const struct origin *origin, const struct http_request *reques
 struct text record_bytes(void)
 {
 	return buffer_text(&bytes);
+}
+
+void judgement_take(struct judgement *judgement, const struct matcher *matcher)
+{
+	judgement->policy = gateway.brief->policy->id;
+	judgement->decision = matcher->decision;
+	judgement->labels = matcher->situation.labels;
+	judgement->withheld = matcher->situation.withheld;
+}
+
+void record_send(enum note_type type, u64 id, u16 status)
+{
+	ledger_note_request();
+	link_note((struct note_head){ .id = id, .type = type, .number = status }, record_bytes());
 }

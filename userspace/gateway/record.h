@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "gateway/gateway.h"
+#include "gateway/wire.h"
 #include "policy/http_request.h"
 
 /* What was decided, and on what grounds. */
@@ -15,6 +16,8 @@ struct judgement {
 	struct gain gain; /* the labels that it sets */
 };
 
+void judgement_take(struct judgement *judgement, const struct matcher *matcher);
+
 /* Starts the one record that is in the making. `remark` is added to the rule's reason, or NULL. */
 void record_begin(const struct origin *origin, const struct http_request *request,
 		  const struct judgement *judgement, const char *remark);
@@ -22,3 +25,5 @@ void record_begin(const struct origin *origin, const struct http_request *reques
 void record_add(enum field field, struct text value);
 void record_mark_truncated(void);
 struct text record_bytes(void);
+/* As a request that must end up in the journal. */
+void record_send(enum note_type type, u64 id, u16 status);

@@ -152,7 +152,7 @@ static bool switch_protocols(struct exchange *exchange)
 	head_drop_hop_headers(head);
 	compose_response(head, connection->is_scrubbed, &connection->client.output);
 	compose_upgrade(&connection->client.output);
-	exchange_free(take_ptr(&connection->exchange));
+	response_free(exchange);
 	if (connection->is_scrubbed)
 		connection->scrubber = scrubber_new(SCRUB_WEBSOCKET);
 	return splice_begin(connection);

@@ -1,7 +1,6 @@
 /* The bytes of a tunnel or a WebSocket, both ways. Each side's end is passed on as it came. */
 #include "base/error.h"
-#include "gateway/connection.h"
-#include "gateway/gate.h"
+#include "gateway/exchange.h"
 #include "gateway/scrub.h"
 
 static int pass(struct stream *from, struct stream *to, struct scrubber *scrubber)
@@ -29,6 +28,10 @@ static bool splice_both_ways(struct connection *connection)
 {
 	struct stream *client = &connection->client, *server = &connection->server;
 
+	/* A WebSocket keeps the exchange that opened it. */
+	if (connection->exchange && client->input.size &&
+	    !passage_may_go_on(&connection->exchange->passage))
+		return connection_end(connection, ENDING_BROKEN);
 	(void)pass(client, server, NULL);
 	if (pass(server, client, connection->scrubber) < 0) {
 		failure_set("the server's WebSocket cannot be searched for secrets: %s", failure());
