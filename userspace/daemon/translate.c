@@ -51,7 +51,7 @@ static void name_rule(const struct ring_record *record, struct event *event)
 	} else if (rule) {
 		event->rule = text_of(rule->name);
 		event->because = text_of(rule->because);
-		if (is_guards(policy, head->rule))
+		if (is_guards(policy, head->rule) && head->verdict != VERDICT_ALLOW)
 			what = event_op_name(event->op);
 	}
 	/* Of the hooks that make guard events, only those for mount points ask the rules. */
