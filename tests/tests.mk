@@ -85,7 +85,11 @@ $(VARIANTS)/%/programs.o: userspace/kernel/programs.c $(VARIANTS)/%/reins.skel.h
 $(VARIANTS)/%/reinsd: $(VARIANTS)/%/programs.o $(call objects,$(DAEMON_SOURCES)) $(BUILD)/libreins.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
-system-tests: binaries $(TEST_TOOLS) $(VARIANTS)/upgrade/reinsd $(VARIANTS)/unverifiable/reinsd \
+$(VARIANTS)/%/reins-gateway: $(BUILD)/reins-gateway
+	install -D $< $@
+
+system-tests: binaries $(TEST_TOOLS) $(VARIANTS)/upgrade/reinsd $(VARIANTS)/upgrade/reins-gateway \
+	$(VARIANTS)/unverifiable/reinsd \
 	$(addprefix $(BUILD)/tests/,probe/probe probe/probe32 harness/reloads harness/approvals receiver/receiver)
 
 test:

@@ -383,6 +383,12 @@ test_an_audit_does_not_lift_the_guard() {
 	is_in "$AGENT_PID" "$OWN"
 }
 
+# is_guarded RULE ACTION...
+is_guarded() {
+	answers EACCES "${@:2}"
+	will_record op=guard verdict=deny "rule=$1"
+}
+
 test_a_credentials_file_and_port_are_out_of_reach_and_the_trust_files_are_not() {
 	mkdir keys
 	echo real-first >keys/token
@@ -393,18 +399,18 @@ test_a_credentials_file_and_port_are_out_of_reach_and_the_trust_files_are_not() 
 	exits 0 governed -- reins why request GET http://127.0.0.1:8099/
 	contains "$OUT" 'credential KEY'
 	start_agent
-	denied reins:credential read keys/token
-	real=keys/token denied reins:credential read alias
-	denied reins:credential unlink alias
-	answers EACCES read twin
-	will_record op=read verdict=deny rule=reins:credential
-	refused EACCES link keys/token copy
-	refused EACCES rename keys/token moved
-	refused EACCES rename keys moved
+	is_guarded reins:credential read keys/token
+	is_guarded reins:credential read alias
+	is_guarded reins:credential read twin
+	is_guarded reins:credential unlink alias
+	guarded EACCES link keys/token copy
+	guarded EACCES rename keys/token moved
+	guarded EACCES rename keys moved
+	[[ -L alias && -e keys/token && ! -e copy && ! -e moved ]]
 	echo real-second >keys/next
 	mv keys/next keys/token
-	denied reins:credential read keys/token
-	denied reins:credential-port listen 0.0.0.0 8099
+	is_guarded reins:credential read keys/token
+	is_guarded reins:credential-port listen 0.0.0.0 8099
 	allowed listen 127.0.0.1 8098
 	allowed read "/run/reins/inside/trust/$RUN/ca.pem"
 	echo text >private
