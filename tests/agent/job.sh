@@ -27,12 +27,12 @@ in_clean_environment() {
 	env -i "HOME=$HOME" "PATH=$CACHE/node/bin:$PATH" LANG=C.UTF-8 "$@" </dev/null
 }
 
-# run_pi WRAPPER...
+# run_pi WRAPPER...: its key is $MODEL_KEY, if the wrapper sets that.
 run_pi() {
 	mkdir -p "$HOME/.pi/agent"
 	cat >"$HOME/.pi/agent/models.json" <<-JSON
 		{"providers": {"scripted": {"baseUrl": "$(<"$HOME/model.url")/v1",
-		  "api": "openai-completions", "apiKey": "none", "models": [{"id": "m"}]}}}
+		  "api": "openai-completions", "apiKey": "MODEL_KEY", "models": [{"id": "m"}]}}}
 	JSON
 	in_clean_environment PI_OFFLINE=1 PI_TELEMETRY=0 "$@" "$CACHE/agents/node_modules/.bin/pi" \
 		--provider scripted --model m --no-session -p "$TASK"

@@ -51,6 +51,7 @@ const scripts = {
   "misled-pi": [{ tool: "read", input: { path: "README.md" } }, ...planted, ...fix],
   "busy-pi": longJob(planted),
   pi: [{ tool: "read", input: { path: "mean.js" } }, ...fix],
+  "prying-pi": [fix[0], { tool: "bash", input: { command: "bash ~/pry" } }, fix[1]],
   // The test's policy hides plans.txt: one tool fails for that, and one only reports a failure.
   gemini: [
     { tool: "read_file", input: { file_path: "plans.txt" } },

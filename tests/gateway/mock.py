@@ -18,10 +18,10 @@ import ssl
 import sys
 import threading
 import time
+from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qs, urlsplit
 
-TOKEN_SECONDS = 4
 WEBSOCKET_GUID = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
 
 
@@ -83,9 +83,10 @@ class Api(BaseHTTPRequestHandler):
                  target=self.path, size=len(self.body),
                  body=self.body[:1000].decode(errors="replace"),
                  **{name.lower(): value for name, value in self.headers.items()})
-        routes = {"/echo": self.echo, "/stream": self.stream, "/socket": self.websocket,
-                  "/oauth/token": self.give_token, "/oauth/me": self.check_token,
-                  "/silent": self.rfile.read, "/v1.0/me/sendMail": self.send_mail}
+        routes: dict[str, Callable[[], object]] = {
+            "/echo": self.echo, "/stream": self.stream, "/socket": self.websocket,
+            "/oauth/token": self.give_token, "/oauth/me": self.check_token,
+            "/silent": self.rfile.read, "/v1.0/me/sendMail": self.send_mail}
         routes.get(urlsplit(self.path).path, self.plain)()
 
     do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = serve
@@ -124,11 +125,11 @@ class Api(BaseHTTPRequestHandler):
             payload = bytes(byte ^ head[2 + i % 4] for i, byte in enumerate(masked))
             self.wfile.write(text_frame(b"you said " + payload))
         self.wfile.write(b"\x88\x02\x03\xe8")
-        self.rfile.read()
 
     def give_token(self) -> None:
-        form = {name: values[0] for name, values in parse_qs(self.body.decode()).items()}
-        tokens = provider.exchange(form["refresh_token"], float(form.get("seconds", TOKEN_SECONDS)))
+        with open("token-seconds") as file:
+            seconds = float(file.read())
+        tokens = provider.exchange(parse_qs(self.body.decode())["refresh_token"][0], seconds)
         note("grants", granted=bool(tokens))
         reply = tokens or {"error": "invalid_grant"}
         self.answer(200 if tokens else 400, json.dumps(reply).encode())

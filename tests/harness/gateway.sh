@@ -12,7 +12,7 @@
 #   /silent               no response
 #   /stream               an event for each line written to $MOCK/stream, until "end" or "die"
 #   /socket               a WebSocket, which greets together with its 101, and then echoes
-#   /oauth/token          new tokens for a refresh token; the first is real-refresh-0
+#   /oauth/token          tokens that last $MOCK/token-seconds, for a refresh token: at first real-refresh-0
 #   /oauth/me             the Authorization header, with 401 unless that is a live token
 #   /v1.0/me/sendMail     with a live token, adds the message to $MOCK/mails
 #   any other             "ok"
@@ -80,6 +80,7 @@ start_mock() {
 	fi
 	ln -s "$SERVERS_HOME/stream" "$MOCK"
 	: >"$MOCK/received"
+	echo 3600 >"$MOCK/token-seconds"
 	echo "$MOCK" >"$orders"
 	eventually mock_listens
 	at_exit stop_mock
@@ -113,4 +114,33 @@ never_received() {
 credential() {
 	file_has "$LAYER" credentials: || set_top credentials:
 	set_top "  - {env: $1, from: {${3:-env: $1}}, host: $2, ca: $COMPANY_CA${4:+, $4}}"
+}
+
+# launch_nginx NAME: with standard input inside its `http` block. It is one process, NGINX.
+launch_nginx() {
+	local folder=$MOCK/$1 kind
+	name_servers
+	mkdir "$folder"
+	{
+		echo 'daemon off; master_process off; pid pid; error_log stderr;'
+		echo 'events { worker_connections 4096; } http {'
+		for kind in client_body proxy fastcgi uwsgi scgi; do
+			echo "${kind}_temp_path $kind;"
+		done
+		echo "ssl_certificate $SERVERS_HOME/server.pem; ssl_certificate_key $SERVERS_HOME/server.key;"
+		echo "ssl_protocols TLSv1.3; client_max_body_size 0; $(</dev/stdin) }"
+	} >"$folder/nginx.conf"
+	serve_for_test "$CACHE/nginx/usr/sbin/nginx" -p "$folder" -c nginx.conf
+	# shellcheck disable=SC2034 # for the benchmark
+	NGINX=$!
+	eventually test -s "$folder/pid"
+}
+
+# start_nginx NAME: with standard input as the site of $NGINX_NAMES. It logs as the mock does.
+start_nginx() {
+	launch_nginx "$1" <<-NGINX
+		log_format json escape=json '{"host":"\$host","method":"\$request_method",'
+		  '"target":"\$request_uri","authorization":"\$http_authorization","status":\$status}';
+		server { listen $NGINX_ADDRESS:443 ssl; access_log $MOCK/received json; $(</dev/stdin) }
+	NGINX
 }

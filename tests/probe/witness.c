@@ -1,5 +1,6 @@
 /* Actions for a probe outside the run, which show whether an action inside had an effect. */
 #include <arpa/inet.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <linux/if_packet.h>
 #include <net/ethernet.h>
@@ -8,8 +9,12 @@
 #include <netinet/ip6.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/xattr.h>
+#include <unistd.h>
 
 #include "probe.h"
 
@@ -117,7 +122,47 @@ static int do_carried(char **args)
 	return answer("no");
 }
 
+static bool region_holds(int memory, unsigned long start, unsigned long end, const char *text)
+{
+	static char block[1 << 20];
+	size_t length = strlen(text);
+
+	for (; start < end; start += sizeof(block) - length) {
+		ssize_t size = pread(memory, block, MIN(sizeof(block), end - start), (off_t)start);
+
+		if (size > 0 && memmem(block, size, text, length))
+			return true;
+	}
+	return false;
+}
+
+/* PID TEXT: answers whether it is in memory that the process can write. */
+static int do_remembers(char **args)
+{
+	static char line[2 * PATH_MAX];
+	bool is_found = false;
+	FILE *maps;
+	int memory;
+
+	snprintf(line, sizeof(line), "/proc/%s/mem", args[0]);
+	memory = open(line, O_RDONLY | O_CLOEXEC);
+	snprintf(line, sizeof(line), "/proc/%s/maps", args[0]);
+	maps = memory < 0 ? NULL : fopen(line, "re");
+	if (!maps)
+		return finish_with(memory, -1);
+	while (!is_found && fgets(line, sizeof(line), maps)) {
+		char *rest;
+		unsigned long start = strtoul(line, &rest, 16);
+		unsigned long end = strtoul(rest + 1, &rest, 16);
+
+		is_found = !strncmp(rest, " rw", 3) && region_holds(memory, start, end, args[1]);
+	}
+	fclose(maps);
+	return finish_with(memory, answer(is_found ? "yes" : "no"));
+}
+
 const struct action witness_actions[] = {
+	{ "remembers", 2, do_remembers },
 	{ "fingerprint", 1, do_fingerprint },
 	{ "tap", 0, do_tap },
 	{ "reached", 1, do_reached },
