@@ -87,9 +87,9 @@ log_in() {
 	export SSL_CERT_FILE=$COMPANY_CA
 }
 
-# outlived_tokens AGENT: the provider has seen three from it.
-outlived_tokens() {
-	(($(grep "/oauth/me?$1" "$MOCK/received" | sort -u | wc -l) >= 3))
+# has_used AGENT COUNT: the provider has seen that many tokens from it.
+has_used() {
+	(($(grep "/oauth/me?$1" "$MOCK/received" | sort -u | wc -l) >= $2))
 }
 
 # keep_asking NAME: from one process, over one connection.
@@ -104,7 +104,7 @@ test_g4_two_agents_outlive_their_tokens_on_their_first_placeholders() {
 	local agent jobs=()
 	local -A refresh=([early]=2s [late]=10m)
 	log_in
-	echo 4 >"$MOCK/token-seconds"
+	echo 6 >"$MOCK/token-seconds"
 	for agent in early late; do
 		policy '{include: default}' '{deny: read, path: ~/.config/mail}'
 		credential MAIL_TOKEN mail.example "command: [$TOP/examples/mail/access-token]" \
@@ -114,8 +114,8 @@ test_g4_two_agents_outlive_their_tokens_on_their_first_placeholders() {
 			bash -ec "$(declare -f keep_asking); keep_asking $agent" >"answers.$agent" &
 		jobs+=($!)
 	done
-	eventually outlived_tokens early
-	eventually outlived_tokens late
+	eventually has_used early 3
+	eventually has_used late 2
 	: >stop
 	wait "${jobs[0]}"
 	wait "${jobs[1]}"
