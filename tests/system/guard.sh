@@ -383,8 +383,8 @@ test_an_audit_does_not_lift_the_guard() {
 	is_in "$AGENT_PID" "$OWN"
 }
 
-# is_guarded RULE ACTION...
-is_guarded() {
+# is_kept_by RULE ACTION...
+is_kept_by() {
 	answers EACCES "${@:2}"
 	will_record op=guard verdict=deny "rule=$1"
 }
@@ -399,18 +399,18 @@ test_a_credentials_file_and_port_are_out_of_reach_and_the_trust_files_are_not() 
 	exits 0 governed -- reins why request GET http://127.0.0.1:8099/
 	contains "$OUT" 'credential KEY'
 	start_agent
-	is_guarded reins:credential read keys/token
-	is_guarded reins:credential read alias
-	is_guarded reins:credential read twin
-	is_guarded reins:credential unlink alias
+	is_kept_by reins:credential read keys/token
+	is_kept_by reins:credential read alias
+	is_kept_by reins:credential read twin
+	is_kept_by reins:credential unlink alias
 	guarded EACCES link keys/token copy
 	guarded EACCES rename keys/token moved
 	guarded EACCES rename keys moved
 	[[ -L alias && -e keys/token && ! -e copy && ! -e moved ]]
 	echo real-second >keys/next
 	mv keys/next keys/token
-	is_guarded reins:credential read keys/token
-	is_guarded reins:credential-port listen 0.0.0.0 8099
+	is_kept_by reins:credential read keys/token
+	is_kept_by reins:credential-port listen 0.0.0.0 8099
 	allowed listen 127.0.0.1 8098
 	allowed read "/run/reins/inside/trust/$RUN/ca.pem"
 	echo text >private
