@@ -38,8 +38,7 @@ modes() {
 # Unlike bash, dash does not mend the terminal after a job.
 open_shell() {
 	a_morning | play
-	open_terminal env PS1='status $? >' dash -i
-	press 'ulimit -c 0' Enter
+	open_terminal prlimit --core=0 env PS1='status $? >' dash -i
 	shows '^status 0 >$'
 	MODES=$(modes)
 }
