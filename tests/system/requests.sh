@@ -303,6 +303,7 @@ test_the_gateway_has_no_rights_and_ends_with_its_run() {
 	same "$(stat -c %u "/proc/$GATEWAY/mem")" 0 # as for every process that cannot dump core
 	same "$(find "/proc/$GATEWAY/fd" -lname '*bpf*')" ''
 	same "$(awk '/bpf-map/ { print $2 }' "/proc/$GATEWAY/maps")" r--s
+	lacks "$(<"$LOGS/daemon")" 'not permitted' # it misses no system call
 	ask 'do' "kill $GATEWAY"
 	contains "$REPLY" 'not permitted'
 	finish

@@ -313,7 +313,7 @@ static void listen_on_loopback(void)
 {
 	struct sockaddr_in place = { .sin_family = AF_INET,
 				     .sin_addr = { htonl(INADDR_LOOPBACK) } };
-	int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	int listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	_cleanup_(freep) char *port = NULL;
 	socklen_t size = sizeof(place);
 

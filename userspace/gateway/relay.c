@@ -80,7 +80,6 @@ static void fit_to_descriptors(void)
 void relay_listen(int listener)
 {
 	fit_to_descriptors();
-	evutil_make_socket_nonblocking(listener);
 	event_add(xchecked(event_new(gateway.loop, listener, EV_READ | EV_PERSIST, on_connection,
 				     event_self_cbarg())),
 		  NULL);

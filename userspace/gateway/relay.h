@@ -3,4 +3,5 @@
 
 /* Takes in gateway.brief: at the start, and after each reload. Open connections go on. */
 int relay_renew(void);
+/* The listener must not block. */
 void relay_listen(int listener);
