@@ -104,12 +104,15 @@ screens:
 	@rm -f tests/screen/saved/*
 	@SAVE_SCREENS=1 tests/run $(BUILD) ^screen/
 
+bench: CACHE = "$${XDG_CACHE_HOME:-$$HOME/.cache}/reins"
 bench:
 	@scripts/need bench
 	@$(MAKE) -s $(IN_PARALLEL) system-tests $(HOST_BENCHES) $(BUILD)/tests/bench/opbench
 	@set -e; for bench in $(HOST_BENCHES); do $$bench; done
 	@tests/guest -i -t 1200 -- tests/bench/overhead $(abspath $(BUILD))
-	@tests/guest -i -t 1200 -- tests/bench/journal-size $(abspath $(BUILD)) "$${XDG_CACHE_HOME:-$$HOME/.cache}/reins"
+	@tests/guest -i -t 1200 -- tests/bench/journal-size $(abspath $(BUILD)) $(CACHE)
+	@tests/guest -i -t 1200 -- tests/bench/gateway $(abspath $(BUILD)) $(CACHE) rate crowd pause
+	@tests/guest -t 1800 -a 'norandmaps no5lvl' -- tests/bench/gateway $(abspath $(BUILD)) $(CACHE) bulk
 	@tests/guest -t 1200 -a 'norandmaps no5lvl' -- tests/bench/storm $(abspath $(BUILD))
 
 demo:
