@@ -1,4 +1,4 @@
-/* Where the kernel brings a run's diverted connections: loopback, in the run's network namespace. */
+/* Where the kernel brings a run's diverted connections: loopback, in the run's own network. */
 #pragma once
 
 #include "daemon/runs.h"
