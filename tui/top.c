@@ -11,7 +11,6 @@
 
 enum {
 	FRAME_MS = 100,
-	NS_PER_MS = 1000000,
 };
 
 static enum progress advance(void)

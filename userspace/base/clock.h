@@ -5,6 +5,7 @@
 #include <time.h>
 
 #define NS_PER_SECOND 1000000000ULL
+#define NS_PER_MS (NS_PER_SECOND / 1000)
 
 static inline uint64_t clock_ns(clockid_t clock)
 {

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#define BOM "\xef\xbb\xbf"
+
 struct text {
 	const char *bytes;
 	size_t size;

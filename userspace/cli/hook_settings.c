@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 
-#define BOM "\xef\xbb\xbf"
 /* If reins is gone or too old, the shell's status would have some agents block every tool. */
 #define COMMAND_END "' hook || true"
 #define EXTENSION_HEAD "// Written by `reins hook install pi`."

@@ -187,7 +187,7 @@ static int await_exit(const struct session *session)
 		if (now >= deadline || watched[LINE].revents)
 			return fail(-ETIMEDOUT, "it gave no answer in %s",
 				    format_duration(errand->seconds * NS_PER_SECOND).text);
-		poll(watched, WATCHED_COUNT, (int)((deadline - now) / (NS_PER_SECOND / 1000)) + 1);
+		poll(watched, WATCHED_COUNT, (int)((deadline - now) / NS_PER_MS) + 1);
 		err = drain(watched[OUTPUT].fd, &errand->output)
 			      ?: drain(watched[ERRORS].fd, &errand->errors);
 	}

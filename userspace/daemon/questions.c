@@ -340,7 +340,7 @@ static int serve(unsigned how)
 		next = earlier(next, serve_run(runs.list[i], how | (err ? TEND_UNRECORDED : 0)));
 	now = clock_ns(CLOCK_MONOTONIC);
 	if (next != NEVER)
-		timer_set(later, next > now ? (next - now) / (NS_PER_SECOND / 1000) + 1 : 0);
+		timer_set(later, next > now ? (next - now) / NS_PER_MS + 1 : 0);
 	return err;
 }
 

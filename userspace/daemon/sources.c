@@ -15,8 +15,6 @@
 #include "base/string_list.h"
 #include "journal/mask.h"
 
-#define BOM "\xef\xbb\xbf"
-
 enum {
 	FILE_SECONDS = 10,
 	COMMAND_SECONDS = 30,

@@ -7,8 +7,6 @@
 #include "daemon/trust_files.h"
 #include "reins/internal/gateway.pb-c.h"
 
-#define NS_PER_MS (NS_PER_SECOND / 1000)
-
 void brief_write(const struct run *run, int fd)
 {
 	Reins__Internal__Brief brief = REINS__INTERNAL__BRIEF__INIT;

@@ -44,7 +44,7 @@ struct waiter {
 static void plan(struct waiter *waiter, enum stage stage, unsigned milliseconds)
 {
 	waiter->stage = stage;
-	waiter->due = clock_ns(CLOCK_MONOTONIC) + milliseconds * (NS_PER_SECOND / 1000);
+	waiter->due = clock_ns(CLOCK_MONOTONIC) + milliseconds * NS_PER_MS;
 }
 
 static void give_back_hold(const struct run *run)

@@ -493,7 +493,7 @@ void ocsf_append(struct buffer *out, struct fields *fields, const struct event *
 	struct record record = { .out = out, .event = event, .fields = fields };
 	struct activity activity = activity_of(event);
 
-	put_number(&record, "{" KEY("time"), event->time / (NS_PER_SECOND / 1000));
+	put_number(&record, "{" KEY("time"), event->time / NS_PER_MS);
 	put_classification(&record, &activity);
 	describe_event(&message, event);
 	put_text(&record, KEY("message"), buffer_text(&message));

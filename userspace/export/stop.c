@@ -7,8 +7,6 @@
 #include "base/clock.h"
 #include "base/error.h"
 
-#define NS_PER_MS 1000000
-
 enum {
 	DRAIN_MS = 500,
 	GRACE_SECONDS = 2,

@@ -2,6 +2,7 @@
 
 #include <llhttp.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/format.h"
 #include "gateway/compose.h"
@@ -182,7 +183,7 @@ static bool read_body(struct connection *connection)
 static void on_slow_body(struct connection *connection)
 {
 	failure_set("the rules must read this body, and it took more than %s to come",
-		    format_duration(bounds.body_time * 1000000ULL).text);
+		    format_duration(bounds.body_time * NS_PER_MS).text);
 	exchange_fail(connection->exchange, HTTP_STATUS_REQUEST_TIMEOUT);
 }
 
@@ -241,7 +242,7 @@ static int check_site(const struct connection *connection, const struct site *si
 		return fail(-EINVAL, "the Host header (%s) differs from the TLS server name (%s)",
 			    *name ? name : address_format(&address).text,
 			    *connection->name.text ? connection->name.text : "none");
-	if (!*name && memcmp(&address, &origin->destination.address, sizeof(address)) != 0)
+	if (!*name && !address_equal(&address, &origin->destination.address))
 		return fail(-EINVAL, "the Host header names %s, but the connection is to %s",
 			    address_format(&address).text,
 			    address_format(&origin->destination.address).text);
@@ -298,7 +299,7 @@ static bool read_head(struct connection *connection)
 static void on_slow_head(struct connection *connection)
 {
 	failure_set("the request's head took more than %s to come",
-		    format_duration(bounds.head_time * 1000000ULL).text);
+		    format_duration(bounds.head_time * NS_PER_MS).text);
 	exchange_fail(connection->exchange, HTTP_STATUS_REQUEST_TIMEOUT);
 }
 

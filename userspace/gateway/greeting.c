@@ -1,6 +1,7 @@
 /* A connection's first bytes: TLS or not, for which name, and whether to decrypt it. */
 #include <sys/socket.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/format.h"
 #include "gateway/certificates.h"
@@ -29,7 +30,7 @@ static void on_slow_handshake(struct connection *connection)
 {
 	stream_strip(&connection->client);
 	connection_refuse(connection, "the client's TLS handshake took more than %s",
-			  format_duration(bounds.handshake_time * 1000000ULL).text);
+			  format_duration(bounds.handshake_time * NS_PER_MS).text);
 }
 
 /*
@@ -107,7 +108,7 @@ static bool read_name(struct connection *connection)
 	}
 	/* Some clients give the address, though they should give nothing. */
 	return address_parse(text, &address) &&
-	       !memcmp(&address, &connection->origin.destination.address, sizeof(address));
+	       address_equal(&address, &connection->origin.destination.address);
 }
 
 static bool answer_hello(struct connection *connection)
@@ -243,7 +244,7 @@ static void on_silence(struct connection *connection)
 	connection_refuse(
 		connection,
 		"the client sent nothing for %s; the gateway carries only HTTP, where the client speaks first",
-		format_duration(bounds.head_time * 1000000ULL).text);
+		format_duration(bounds.head_time * NS_PER_MS).text);
 }
 
 bool greeting_begin(struct connection *connection)

@@ -36,7 +36,7 @@ static bool read_site(struct text text, struct site *out)
 static bool is_same_site(const struct site *one, const struct site *other, int usual_port)
 {
 	return !strcmp(one->name.text, other->name.text) &&
-	       !memcmp(&one->address, &other->address, sizeof(one->address)) &&
+	       address_equal(&one->address, &other->address) &&
 	       (one->port < 0 ? usual_port : one->port) ==
 		       (other->port < 0 ? usual_port : other->port);
 }

@@ -5,8 +5,6 @@
 #include "base/message.h"
 #include "gateway/link.h"
 
-#define NS_PER_MS (NS_PER_SECOND / 1000)
-
 /* In seconds. An agent can cause a 401 at will, so rereads are paid for with time. */
 enum {
 	REREAD_COST = 1,

@@ -11,7 +11,6 @@
 #include "policy/media.h"
 #include "policy/spelling.h"
 
-#define BOM "\xef\xbb\xbf"
 #define BASE64_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/-_"
 
 enum {

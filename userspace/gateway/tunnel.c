@@ -33,7 +33,7 @@ static bool is_proven(const struct connection *connection)
 
 	for (size_t i = 0; i < proof_count && i < KEPT_PROOFS; i++)
 		if (proofs[i].port == destination->port &&
-		    !memcmp(&proofs[i].address, &destination->address, sizeof(struct address)) &&
+		    address_equal(&proofs[i].address, &destination->address) &&
 		    !strcmp(proofs[i].name.text, connection->name.text) &&
 		    !has_passed(proofs[i].deadline))
 			return true;

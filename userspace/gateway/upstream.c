@@ -5,6 +5,7 @@
 #include <openssl/x509v3.h>
 #include <sys/socket.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/format.h"
 #include "gateway/detour.h"
@@ -39,7 +40,7 @@ void upstream_blame_time(struct connection *connection)
 	detour_free(take_ptr(&connection->detour));
 	(void)snprintf(why, sizeof(why), "no %s within %s",
 		       connection->server.tls ? "TLS handshake" : "answer",
-		       format_duration(bounds.handshake_time * 1000000ULL).text);
+		       format_duration(bounds.handshake_time * NS_PER_MS).text);
 	(void)unreachable(connection, why);
 }
 

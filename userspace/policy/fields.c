@@ -7,7 +7,6 @@
 #include "policy/numbers.h"
 #include "policy/spelling.h"
 
-#define BOM "\xef\xbb\xbf"
 #define TYPES_ADVICE "send JSON or a form, with its Content-Type"
 
 void fields_push(struct fields *fields, struct text key, struct text value, enum field_kind kind)
