@@ -24,11 +24,11 @@ PROTOS := $(shell find proto -name '*.proto')
 PROTO_SOURCES := $(PROTOS:proto/%.proto=$(BUILD)/gen/%.pb-c.c)
 BPF_SOURCES := $(wildcard bpf/*.c)
 LIBRARY_SOURCES := bpf/position.c bpf/match.c bpf/situation.c bpf/hosts.c bpf/dns.c bpf/hello.c bpf/proxy.c \
-	$(wildcard $(patsubst %,userspace/%/*.c,base policy trust settings journal export query kernel client))
+	$(wildcard $(patsubst %,userspace/%/*.c,base sql aws policy trust settings journal export query kernel client))
 CLI_SOURCES := $(wildcard userspace/cli/*.c tui/*.c)
 DAEMON_SOURCES := $(wildcard userspace/daemon/*.c)
 # The gateway's parts are a library of their own, for the tests.
-GATEWAY_SOURCES := $(filter-out %/main.c,$(wildcard userspace/gateway/*.c))
+GATEWAY_SOURCES := $(filter-out %/main.c,$(wildcard userspace/gateway/*.c userspace/gateway/*/*.c))
 LLHTTP_OBJECTS := $(patsubst %,$(BUILD)/obj/llhttp/%.o,api http llhttp)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 

@@ -29,7 +29,9 @@ enum op {
 	OP_CLOSE,
 	OP_GUARD,
 	OP_DNS = 23,
-	OP_REQUEST = 28, /* the gateway makes these records */
+	/* The gateway makes these records. */
+	OP_REQUEST = 28,
+	OP_QUERY = 29,
 };
 
 /* The numbers of reins.v1.Protocol. */
@@ -158,8 +160,18 @@ enum field {
 	FIELD_CREDENTIAL,
 	FIELD_BODY,
 	FIELD_REMARK, /* follows the rule's reason; with no rule, the gateway itself refused */
+	FIELD_STATEMENT,
+	FIELD_TABLES, /* each ends in a NUL */
+	FIELD_SQL,
+	FIELD_DATABASE,
+	FIELD_AWS,
 	FIELD_COUNT,
 };
+
+static inline bool op_is_gateways(u32 op)
+{
+	return op == OP_REQUEST || op == OP_QUERY;
+}
 
 struct field_header {
 	u16 field;

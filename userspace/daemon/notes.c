@@ -48,7 +48,7 @@ static int pipes = -1; /* an epoll descriptor */
 static struct watch *pipes_watch, *pause_timer;
 static u64 earliest = NEVER; /* of the notes that were gathered */
 
-/* A gateway speaks only of requests, and only for its own run. */
+/* A gateway speaks only of requests and statements, and only for its own run. */
 static bool decode(const struct notes_reader *reader, struct text bytes, u64 time,
 		   struct ring_record *out)
 {
@@ -61,7 +61,7 @@ static bool decode(const struct notes_reader *reader, struct text bytes, u64 tim
 	copy.head.time = time;
 	copy.head.actor.run = reader->run->info->id;
 	if (record_decode((struct text){ copy.bytes, bytes.size }, out) < 0 ||
-	    copy.head.op != OP_REQUEST || out->fields[FIELD_SOCKET].size ||
+	    !op_is_gateways(copy.head.op) || out->fields[FIELD_SOCKET].size ||
 	    (copy.head.verdict == VERDICT_ASK) != (out->fields[FIELD_HOLD].size != 0)) {
 		recorder_count_malformed();
 		return false;

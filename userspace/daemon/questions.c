@@ -260,7 +260,7 @@ void questions_annotate(struct run *run, const struct ring_record *record, struc
 		return;
 	}
 	/* Two equal requests are two mails, so each has its own question. */
-	for (size_t i = 0; i < run->question_count && record->head->op != OP_REQUEST; i++)
+	for (size_t i = 0; i < run->question_count && !op_is_gateways(record->head->op); i++)
 		if (run->questions[i]->digest == likeness(record->head, &hold, event))
 			event->ask = run->questions[i]->seq;
 }
@@ -275,7 +275,7 @@ void questions_take(struct run *run, const struct ring_record *record, const str
 	*oldest = *oldest ?: event->seq;
 	has_news = true;
 	questions_hurry();
-	if (record->head->op == OP_REQUEST)
+	if (op_is_gateways(record->head->op))
 		waiter_add_request(run, hold.key.task, event->seq);
 	else
 		waiter_add(run, &hold.key, (pid_t)record->head->actor.pid,

@@ -181,7 +181,7 @@ bool translate(const struct ring_record *record, const struct epoch *epoch, stru
 	}
 	if (head->remark)
 		add_remark(head, event);
-	if (head->op == OP_REQUEST)
+	if (op_is_gateways(head->op))
 		translate_request(record, event);
 	if (fields[FIELD_LABELS].size)
 		event->labels = labels_spell(number_in(fields[FIELD_LABELS]));

@@ -65,7 +65,7 @@ bool clearance_holds(struct clearance *clearance, const struct origin *origin,
 	if (matcher->decision.verdict < VERDICT_DENY)
 		matcher->decision.verdict = VERDICT_DENY;
 	judgement_take(&judgement, matcher);
-	record_begin(origin, request, &judgement,
+	record_begin(origin, (struct subject){ .request = request }, &judgement,
 		     "The run's labels changed while this was under way, so it was cut off.");
 	record_send(NOTE_EVENT, 0, 0);
 	return false;

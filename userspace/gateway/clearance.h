@@ -2,8 +2,7 @@
  * change. */
 #pragma once
 
-#include "gateway/gateway.h"
-#include "policy/http_request.h"
+#include "gateway/subject.h"
 
 /* The grounds on which a request was let through. */
 struct clearance {

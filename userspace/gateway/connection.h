@@ -24,6 +24,8 @@ struct connection {
 	struct buffer hello;
 	bool has_hello;
 	struct exchange *exchange;
+	struct login *login;
+	struct session *session;
 	struct detour *detour;
 	struct scrubber *scrubber; /* of what the server sends */
 

@@ -41,7 +41,7 @@ void exchange_free(struct exchange *exchange)
 	if (!exchange)
 		return;
 	/* Until then, the gate has not heard of it. */
-	if (exchange->passage.request)
+	if (exchange->passage.subject.request)
 		exchange_record(exchange, 0);
 	credential_use_end(exchange->use);
 	exchange_let_go(exchange);
@@ -96,7 +96,7 @@ static void present(struct exchange *exchange)
 		.header_count = request->head.header_count,
 		.body_state = BODY_UNREAD,
 	};
-	exchange->passage.request = &exchange->judged;
+	exchange->passage.subject.request = &exchange->judged;
 }
 
 bool exchange_fail(struct exchange *exchange, u16 status)
@@ -105,7 +105,7 @@ bool exchange_fail(struct exchange *exchange, u16 status)
 	_cleanup_(freep) char *cause = xstrdup(failure()), *text = NULL;
 
 	if (!exchange->has_departed) {
-		if (!exchange->passage.request)
+		if (!exchange->passage.subject.request)
 			present(exchange);
 		if (!connection->server.is_started)
 			stream_close(&connection->server);

@@ -41,13 +41,13 @@ static struct passage_state *state_of(struct passage *passage)
 	return passage->state;
 }
 
-static void note_connection(const struct origin *origin, const char *name,
+static void note_connection(const struct origin *origin, struct subject subject,
 			    const struct matcher *matcher, const char *remark)
 {
 	struct judgement judgement = { 0 };
 
 	judgement_take(&judgement, matcher);
-	record_begin(origin, &(struct http_request){ .host = name }, &judgement, remark);
+	record_begin(origin, subject, &judgement, remark);
 	record_send(NOTE_EVENT, 0, 0);
 }
 
@@ -58,7 +58,9 @@ bool gate_may_connect(const struct origin *origin, const char *name)
 
 	if (matcher->decision.verdict == VERDICT_ALLOW)
 		return true;
-	note_connection(origin, name, matcher, remark);
+	note_connection(origin,
+			(struct subject){ .request = &(struct http_request){ .host = name } },
+			matcher, remark);
 	return false;
 }
 
@@ -72,18 +74,29 @@ static struct matcher *own_refusal(const struct origin *origin)
 
 void gate_refuse_connection(const struct origin *origin, const char *name, const char *cause)
 {
-	note_connection(origin, name, own_refusal(origin), cause);
+	note_connection(origin,
+			(struct subject){ .request = &(struct http_request){ .host = name } },
+			own_refusal(origin), cause);
 }
 
-static char *reason_for(const struct judgement *judgement, const char *remark)
+void gate_refuse_session(const struct origin *origin, const char *name, const char *cause)
 {
+	const struct sql_query query = { .hosts = (char *const *)&name, .host_count = 1 };
+
+	note_connection(origin, (struct subject){ .query = &query }, own_refusal(origin), cause);
+}
+
+static char *reason_for(const struct passage *passage, const char *remark)
+{
+	const struct judgement *judgement = &passage->state->judgement;
+	const char *noun = subject_noun(passage->subject);
 	const Rule *rule = judgement->policy == gateway.brief->policy->id
 				   ? rule_numbered(&gateway.policy, judgement->decision.rule)
 				   : NULL;
 
 	if (!rule)
-		return xasprintf("reins refused this request. %s", remark ?: "");
-	return xasprintf("reins denied this request, by the rule %s.%s%s%s%s", rule->name,
+		return xasprintf("reins refused this %s. %s", noun, remark ?: "");
+	return xasprintf("reins denied this %s, by the rule %s.%s%s%s%s", noun, rule->name,
 			 *rule->because ? " " : "", rule->because, remark ? " " : "", remark ?: "");
 }
 
@@ -104,9 +117,9 @@ static enum ruling refuse(struct passage *passage, u16 status, const char *remar
 	state->stage = REFUSED;
 	passage->status = status;
 	free(passage->reason);
-	passage->reason = reason_for(&state->judgement, remark);
-	record_begin(passage->origin, passage->request, &state->judgement, remark);
-	record_send(NOTE_EVENT, 0, status);
+	passage->reason = reason_for(passage, remark);
+	record_begin(passage->origin, passage->subject, &state->judgement, remark);
+	record_send(NOTE_EVENT, 0, passage->subject.query ? 0 : status);
 	return RULING_REFUSE;
 }
 
@@ -153,20 +166,18 @@ static enum ruling clear(struct passage *passage, const struct matcher *matcher)
 /* What a standing approval covers. The run's key keeps an agent from finding two that agree. */
 static u64 scope_of(const struct passage *passage, struct text reading)
 {
-	const struct http_request *request = passage->request;
+	const struct endpoint *destination = &passage->origin->destination;
+	const char *host = subject_host(passage->subject);
 	const ProtobufCBinaryData *key = &gateway.brief->authority_key;
-	const char *query = memchr(request->target.bytes, '?', request->target.size);
 	_cleanup_(buffer_free) struct buffer all = { 0 };
 	u64 digest[EVP_MAX_MD_SIZE / sizeof(u64)];
 
 	buffer_add(&all, text_of_value(&passage->state->asked));
-	buffer_add(&all, text_of_value(&request->port));
-	if (!*request->host)
-		buffer_add(&all, text_of_value(&request->address));
-	buffer_printf(&all, "%s %.*s %.*s", request->host, (int)request->method.size,
-		      request->method.bytes,
-		      (int)(query ? (size_t)(query - request->target.bytes) : request->target.size),
-		      request->target.bytes);
+	buffer_add(&all, text_of_value(&destination->port));
+	if (!*host)
+		buffer_add(&all, text_of_value(&destination->address));
+	buffer_printf(&all, "%s ", host);
+	subject_identify(passage->subject, &all);
 	buffer_printf(&all, " %.*s", (int)reading.size, reading.size ? reading.bytes : "");
 	xchecked(EVP_Q_mac(NULL, "HMAC", NULL, "SHA256", NULL, key->data ?: (void *)"", key->len,
 			   (const u8 *)all.bytes, all.size, (u8 *)digest, sizeof(digest), NULL));
@@ -202,8 +213,8 @@ static enum ruling hold(struct passage *passage, struct text reading, const char
 	_cleanup_(buffer_free) struct buffer summary = { 0 };
 
 	state->judgement.question = 0;
-	record_begin(passage->origin, passage->request, &state->judgement, remark);
-	if (!body_summarize(passage->request, &summary))
+	record_begin(passage->origin, passage->subject, &state->judgement, remark);
+	if (passage->subject.request && !body_summarize(passage->subject.request, &summary))
 		record_mark_truncated();
 	record_add(FIELD_BODY, buffer_text(&summary));
 	record_add(FIELD_HOLD, text_of_value(&hold));
@@ -223,12 +234,14 @@ enum ruling passage_judge(struct passage *passage)
 {
 	_cleanup_(buffer_free) struct buffer reading = { 0 }, told = { 0 };
 	struct passage_state *state = state_of(passage);
+	const struct http_request *request = passage->subject.request;
+	const struct sql_query *query = passage->subject.query;
 	struct matcher *matcher = matcher_for(passage->origin);
 	const struct decision *decision = &matcher->decision;
-	const char *remark = destination_judge(matcher, passage->origin, passage->request->host);
+	const char *remark =
+		destination_judge(matcher, passage->origin, subject_host(passage->subject));
 	int result = decision->verdict == VERDICT_ALLOW
-			     ? request_judge_telling(&gateway.policy, matcher, passage->request,
-						     &reading)
+			     ? subject_judge(passage->subject, matcher, &reading)
 			     : REQUEST_JUDGED;
 
 	if (result < 0) {
@@ -237,11 +250,13 @@ enum ruling passage_judge(struct passage *passage)
 		return RULING_REFUSE;
 	}
 	if (result == REQUEST_NEEDS_BODY ||
-	    (decision->verdict == VERDICT_ASK && passage->request->body_state == BODY_UNREAD))
+	    (decision->verdict == VERDICT_ASK && request && request->body_state == BODY_UNREAD))
 		return RULING_NEEDS_BODY;
 	judgement_take(&state->judgement, matcher);
 	if (reading.size)
 		remark = remark_on(buffer_text(&reading), &told);
+	else if (query && !remark)
+		remark = query->statement->fault;
 	if (decision->verdict >= VERDICT_DENY)
 		return refuse(passage, STATUS_FORBIDDEN, remark);
 	if (decision->verdict == VERDICT_ALLOW)
@@ -267,14 +282,35 @@ void passage_depart(struct passage *passage, const char *credentials)
 		return;
 	state->stage = DEPARTED;
 	state->note = ++departures;
-	record_begin(passage->origin, passage->request, &state->judgement, NULL);
+	record_begin(passage->origin, passage->subject, &state->judgement, NULL);
 	record_add(FIELD_CREDENTIAL, text_of(credentials));
 	record_send(NOTE_DEPART, state->note, 0);
 }
 
+static void forget(struct passage *passage)
+{
+	free(take_ptr(&passage->state));
+	free(take_ptr(&passage->reason));
+}
+
+void passage_depart_and_end(struct passage *passage, const char *credential)
+{
+	record_begin(passage->origin, passage->subject, &passage->state->judgement, NULL);
+	record_add(FIELD_CREDENTIAL, text_of(credential));
+	record_send(NOTE_EVENT, 0, 0);
+	forget(passage);
+}
+
+void passage_abandon(struct passage *passage)
+{
+	if (passage->state)
+		call_off(passage->state);
+	forget(passage);
+}
+
 bool passage_may_go_on(struct passage *passage)
 {
-	return clearance_holds(&passage->clearance, passage->origin, passage->request);
+	return clearance_holds(&passage->clearance, passage->origin, passage->subject.request);
 }
 
 void passage_end(struct passage *passage, u16 status)
@@ -296,7 +332,7 @@ void passage_end(struct passage *passage, u16 status)
 	}
 	call_off(state);
 	if (state->stage == LABELLING || state->stage == CLEARED) {
-		record_begin(passage->origin, passage->request, &state->judgement, NULL);
+		record_begin(passage->origin, passage->subject, &state->judgement, NULL);
 		record_send(NOTE_EVENT, 0, status);
 	}
 }

@@ -3,7 +3,6 @@
 
 #include "base/buffer.h"
 #include "gateway/clearance.h"
-#include "policy/http_request.h"
 
 /* In all of these, a `name` is as in struct http_request. */
 
@@ -20,6 +19,8 @@ bool gate_is_alike(const struct origin *origin, const struct address *address, c
 bool gate_may_connect(const struct origin *origin, const char *name);
 /* Records that the gateway itself refused a connection, such as for its TLS handshake. */
 void gate_refuse_connection(const struct origin *origin, const char *name, const char *cause);
+/* The same, for one that speaks PostgreSQL. */
+void gate_refuse_session(const struct origin *origin, const char *name, const char *cause);
 
 enum ruling {
 	RULING_GO,
@@ -28,10 +29,10 @@ enum ruling {
 	RULING_REFUSE,	   /* answer with `status` and `reason` */
 };
 
-/* One request's way through the gate. It starts zeroed, but for the first three. */
+/* One request's or statement's way through the gate. It starts zeroed, but for the first three. */
 struct passage {
 	const struct origin *origin;
-	const struct http_request *request; /* it lasts as long as the passage */
+	struct subject subject; /* what it points to lasts as long as the passage */
 	/* With RULING_GO or RULING_REFUSE, and never from within a call to the gate. */
 	void (*resume)(struct passage *passage, enum ruling ruling);
 
@@ -43,7 +44,7 @@ struct passage {
 	struct clearance clearance;
 };
 
-/* By the `connect` rules, and then the `request` rules. A refusal is recorded. */
+/* By the `connect` rules, and then the `request` or `query` rules. A refusal is recorded. */
 enum ruling passage_judge(struct passage *passage);
 /* While it waits: is that for an answer, and not only for the daemon? */
 bool passage_is_asking(const struct passage *passage);
@@ -51,6 +52,11 @@ bool passage_is_asking(const struct passage *passage);
 void passage_refuse(struct passage *passage, u16 status, const char *cause);
 /* Comes before the first byte goes to the server. `credentials` is as in the event. */
 void passage_depart(struct passage *passage, const char *credentials);
+/* The same, for a statement, which has no status. It also ends the passage. */
+void passage_depart_and_end(struct passage *passage, const char *credential);
+/* Ends the passage of a statement that will not run, as one beside it was refused. No event says
+ * so. */
+void passage_abandon(struct passage *passage);
 /* Comes before more of the client's bytes are passed on, also after the end. A refusal is recorded.
  */
 bool passage_may_go_on(struct passage *passage);

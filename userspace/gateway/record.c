@@ -5,7 +5,7 @@
 #include "gateway/ledger.h"
 #include "gateway/link.h"
 
-static struct buffer bytes;
+static struct buffer bytes, worked_out;
 
 void record_mark_truncated(void)
 {
@@ -24,14 +24,35 @@ void record_add(enum field field, struct text value)
 	buffer_append(&bytes, value.bytes, header.size);
 }
 
-void record_begin(const struct origin *origin, const struct http_request *request,
+static void add_request(const struct http_request *request)
+{
+	record_add(FIELD_METHOD, request->method);
+	record_add(FIELD_URL, request->target);
+}
+
+static void add_query(const struct sql_query *query)
+{
+	const struct sql_statement *statement = query->statement;
+
+	record_add(FIELD_DATABASE, text_of(query->database));
+	if (!statement)
+		return;
+	worked_out.size = 0;
+	sql_statement_tables(statement, &worked_out);
+	if (!statement->fault)
+		record_add(FIELD_STATEMENT, text_of(sql_kind_names[statement->kind]));
+	record_add(FIELD_TABLES, buffer_text(&worked_out));
+	record_add(FIELD_SQL, text_of(statement->sql));
+}
+
+void record_begin(const struct origin *origin, struct subject subject,
 		  const struct judgement *judgement, const char *remark)
 {
 	const struct decision *decision = &judgement->decision;
 	struct record head = { .actor = origin->actor,
 			       .policy = judgement->policy,
 			       .rule = decision_rule(decision),
-			       .op = OP_REQUEST,
+			       .op = subject.query ? OP_QUERY : OP_REQUEST,
 			       .flags = RECORD_JUDGED,
 			       .verdict = decision->verdict,
 			       .would = decision->would };
@@ -43,9 +64,11 @@ void record_begin(const struct origin *origin, const struct http_request *reques
 	bytes.size = 0;
 	buffer_append(&bytes, &head, sizeof(head));
 	record_add(FIELD_ENDPOINT, text_of_value(&origin->destination));
-	record_add(FIELD_HOST, text_of(request->host));
-	record_add(FIELD_METHOD, request->method);
-	record_add(FIELD_URL, request->target);
+	record_add(FIELD_HOST, text_of(subject_host(subject)));
+	if (subject.query)
+		add_query(subject.query);
+	else
+		add_request(subject.request);
 	record_add(FIELD_REMARK, text_of(remark));
 	if (judgement->labels)
 		record_add(FIELD_LABELS, text_of_value(&judgement->labels));

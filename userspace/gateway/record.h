@@ -1,10 +1,9 @@
-/* A request's record for the daemon, in the form of the kernel's. */
+/* A request's or a statement's record for the daemon, in the form of the kernel's. */
 #pragma once
 
 #include "base/buffer.h"
-#include "gateway/gateway.h"
+#include "gateway/subject.h"
 #include "gateway/wire.h"
-#include "policy/http_request.h"
 
 /* What was decided, and on what grounds. */
 struct judgement {
@@ -19,7 +18,7 @@ struct judgement {
 void judgement_take(struct judgement *judgement, const struct matcher *matcher);
 
 /* Starts the one record that is in the making. `remark` is added to the rule's reason, or NULL. */
-void record_begin(const struct origin *origin, const struct http_request *request,
+void record_begin(const struct origin *origin, struct subject subject,
 		  const struct judgement *judgement, const char *remark);
 /* An empty value is left out, and a long one is shortened. */
 void record_add(enum field field, struct text value);

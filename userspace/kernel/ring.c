@@ -61,7 +61,7 @@ int record_decode(struct text bytes, struct ring_record *record)
 	size_t offset = sizeof(*head);
 
 	if (bytes.size < offset || !head->op ||
-	    (head->op > OP_GUARD && head->op != OP_DNS && head->op != OP_REQUEST) ||
+	    (head->op > OP_GUARD && head->op != OP_DNS && !op_is_gateways(head->op)) ||
 	    (head->verdict | head->would) > VERDICT_KILL || head->refusal >= REFUSAL_COUNT ||
 	    head->remark >= REMARK_COUNT)
 		return -EBADMSG;

@@ -5,6 +5,14 @@
 
 typedef Reins__Internal__Credential Credential;
 
+#define CREDENTIAL_HTTP REINS__INTERNAL__CREDENTIAL__TYPE__HTTP
+#define CREDENTIAL_POSTGRES REINS__INTERNAL__CREDENTIAL__TYPE__POSTGRES
+#define CREDENTIAL_AWS REINS__INTERNAL__CREDENTIAL__TYPE__AWS
+
+/* What an agent signs with. The id has the form of a real one, which some clients check. */
+#define AWS_PLACEHOLDER_ID "AKIAREINSPLACEHOLDER"
+#define AWS_PLACEHOLDER_SECRET PLACEHOLDER_PREFIX "AWS_SECRET_ACCESS_KEY"
+
 /* A placeholder is this, then the credential's `env`. It is no secret: only the run's gateway
  * honours it. */
 #define PLACEHOLDER_PREFIX "reins-placeholder-"

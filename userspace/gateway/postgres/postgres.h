@@ -1,0 +1,22 @@
+/* A connection that speaks PostgreSQL: first its login, then its session. */
+#pragma once
+
+#include "base/string_list.h"
+#include "gateway/connection.h"
+
+/* Whom a session is with. */
+struct database {
+	struct strings hosts; /* as in struct sql_query */
+	char *name;
+	char *credential; /* the `env` of the one that logged in, or NULL */
+};
+
+/*
+ * Takes `database` over. Both streams have started, and the client has been sent AuthenticationOk.
+ * The server's input goes on after that message, and the client's after its last of the login.
+ */
+bool session_begin(struct connection *connection, struct database database);
+
+/* These take NULL too. */
+void login_free(struct login *login);
+void session_free(struct session *session);
