@@ -117,6 +117,10 @@ serve_for_test() {
 	at_exit kill -KILL $!
 }
 
+free_port() {
+	/usr/bin/python3 -ISc 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'
+}
+
 write_to() {
 	echo "$2" >"$1"
 }

@@ -1,10 +1,6 @@
 # shellcheck shell=bash
 # Receivers that others wrote.
 
-free_port() {
-	/usr/bin/python3 -ISc 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'
-}
-
 is_listening() {
 	[[ $(ss -Hltn "sport = $1") ]]
 }
