@@ -77,6 +77,10 @@ static Layer *layer_of(const char *text, bool is_hosts)
 		credential.env = credential.from_env = strsep(&word, "@");
 		host = strsep(&word, "+");
 		credential.source = "p.yaml:3";
+		if (starts_with(credential.env, "PG"))
+			credential.type = CREDENTIAL_POSTGRES;
+		if (starts_with(credential.env, "AWS"))
+			credential.type = CREDENTIAL_AWS;
 		credential.hosts = &host;
 		credential.n_hosts = 1;
 		credential.ports = ports;
@@ -87,7 +91,7 @@ static Layer *layer_of(const char *text, bool is_hosts)
 	return layer;
 }
 
-/* Each is a list such as "ENV@HOST ENV@HOST+CA". */
+/* Each is a list such as "ENV@HOST ENV@HOST+CA". An ENV's start gives the type: PG, AWS. */
 static void load(const char *hosts, const char *own)
 {
 	Layer *layers[] = { layer_of(hosts, true), layer_of(own, false) };
@@ -299,6 +303,22 @@ static void a_placeholder_is_worth_nothing_elsewhere(void **state)
 	go_to("192.0.2.1", 8443);
 	assert_false(credentials_cover(&origin, "api.test"));
 	assert_null(begin("api.test", KEY));
+}
+
+static void other_types_are_never_substituted(void **state)
+{
+	(void)state;
+	load("", "PG@api.test PG_2@db.test AWS@api.test KEY@api.test");
+	assert_null(begin("db.test", PLACEHOLDER_PREFIX "PG_2"));
+	USE(use) = begin("api.test", PLACEHOLDER_PREFIX "PG " PLACEHOLDER_PREFIX "AWS " KEY);
+
+	assert_string_equal(credential_use_names(use), "KEY");
+	prepare(use);
+	assert_int_equal(fetch_count, 2);
+	answer("the secret of AWS");
+	answer("the secret of KEY");
+	assert_sends(use, PLACEHOLDER_PREFIX "PG " PLACEHOLDER_PREFIX "AWS " KEY,
+		     PLACEHOLDER_PREFIX "PG " PLACEHOLDER_PREFIX "AWS the secret of KEY");
 }
 
 static void the_event_names_those_that_were_sent(void **state)
@@ -581,6 +601,7 @@ int main(void)
 		TEST(a_value_goes_into_headers_and_the_query_alone),
 		TEST(basic_authentication_is_opened_and_its_echo_restored),
 		TEST(a_placeholder_is_worth_nothing_elsewhere),
+		TEST(other_types_are_never_substituted),
 		TEST(the_event_names_those_that_were_sent),
 		TEST(a_head_cannot_be_blown_up),
 		TEST(plain_http_carries_a_value_only_to_a_known_loopback),

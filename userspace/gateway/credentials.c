@@ -60,10 +60,17 @@ void credentials_trust(const struct origin *origin, const char *name, struct ser
 	}
 }
 
+/* No request gets a database's password, or makes the gateway read it. */
+static bool serves_requests(const struct source *source, const struct origin *origin,
+			    const char *name)
+{
+	return source->credential->type != CREDENTIAL_POSTGRES && binding_of(source, origin, name);
+}
+
 bool credentials_cover(const struct origin *origin, const char *name)
 {
 	for (size_t i = 0; i < source_count; i++)
-		if (binding_of(sources[i], origin, name))
+		if (serves_requests(sources[i], origin, name))
 			return true;
 	return false;
 }
@@ -86,6 +93,11 @@ static int check_plain(const struct source *source, const struct origin *origin,
 	return 0;
 }
 
+static bool is_substituted(const struct need *need)
+{
+	return need->claim.source->credential->type == CREDENTIAL_HTTP;
+}
+
 /* `room` takes MAX_CREDENTIALS. */
 static struct substitutions substitutions_of(const struct credential_use *use,
 					     struct substitution *room)
@@ -95,7 +107,9 @@ static struct substitutions substitutions_of(const struct credential_use *use,
 	for (size_t i = 0; i < count; i++)
 		room[i] = (struct substitution){
 			.env = use->needs[i].claim.source->credential->env,
-			.value = use->needs[i].is_sent ? use->needs[i].claim.value : NULL,
+			.value = use->needs[i].is_sent && is_substituted(&use->needs[i])
+					 ? use->needs[i].claim.value
+					 : NULL,
 		};
 	return (struct substitutions){ room, count };
 }
@@ -147,7 +161,7 @@ static void add_needs(struct credential_use *use, const struct origin *origin, c
 	for (size_t i = 0; i < source_count; i++) {
 		struct need *need = &use->needs[use->count];
 
-		if ((binding_of(sources[i], origin, name) != BOUND_NOT) != are_bound)
+		if (serves_requests(sources[i], origin, name) != are_bound)
 			continue;
 		*need = (struct need){ .claim = { .settled = claim_settled, .data = use },
 				       .is_bound = are_bound };
@@ -167,7 +181,7 @@ static int find_placeholders(struct credential_use *use, const struct origin *or
 	for (size_t i = 0; i < request->header_count; i++)
 		substitute_in_header(found, &request->headers[i], NULL);
 	for (size_t i = 0; i < found.count && use->needs[i].is_bound; i++) {
-		if (!room[i].count)
+		if (!room[i].count || !is_substituted(&use->needs[i]))
 			continue;
 		if (!is_tls && check_plain(use->needs[i].claim.source, origin, request->host) < 0)
 			return -EPERM;
