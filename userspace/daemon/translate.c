@@ -78,7 +78,7 @@ static void add_remark(const struct record *head, struct event *event)
 	event->because = buffer_text(&text);
 }
 
-static void translate_request(const struct ring_record *record, struct event *event)
+static void translate_gateways(const struct ring_record *record, struct event *event)
 {
 	static struct buffer text;
 	const struct text *fields = record->fields;
@@ -87,6 +87,11 @@ static void translate_request(const struct ring_record *record, struct event *ev
 	event->url = fields[FIELD_URL];
 	event->credential = fields[FIELD_CREDENTIAL];
 	event->body = fields[FIELD_BODY];
+	event->aws = fields[FIELD_AWS];
+	event->statement = fields[FIELD_STATEMENT];
+	event->tables = fields[FIELD_TABLES];
+	event->sql = fields[FIELD_SQL];
+	event->database = fields[FIELD_DATABASE];
 	if (!fields[FIELD_REMARK].size)
 		return;
 	if (record->head->rule == NO_RULE)
@@ -182,7 +187,7 @@ bool translate(const struct ring_record *record, const struct epoch *epoch, stru
 	if (head->remark)
 		add_remark(head, event);
 	if (op_is_gateways(head->op))
-		translate_request(record, event);
+		translate_gateways(record, event);
 	if (fields[FIELD_LABELS].size)
 		event->labels = labels_spell(number_in(fields[FIELD_LABELS]));
 	event->ask = number_in(fields[FIELD_QUESTION]);
@@ -212,6 +217,11 @@ struct event translate_gain(const struct ring_record *record, const struct event
 			       .port = cause->port,
 			       .method = cause->method,
 			       .url = cause->url,
+			       .aws = cause->aws,
+			       .statement = cause->statement,
+			       .tables = cause->tables,
+			       .sql = cause->sql,
+			       .database = cause->database,
 			       .tool_call = cause->tool_call,
 			       .rule = text_of(CARRY_RULE),
 			       .because = text_of(CARRY_REASON) };

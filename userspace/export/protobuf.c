@@ -34,6 +34,7 @@ static void draft_free(struct draft *draft)
 	free(draft->strings);
 	free(draft->message.argv);
 	free(draft->message.labels);
+	free(draft->message.tables);
 	free((void *)draft->message.addrs);
 }
 
@@ -77,6 +78,13 @@ static void add_texts(ProtobufCBinaryData **array, size_t *count, struct text te
 		array_push(*array, *count, bytes_for(text));
 }
 
+static size_t *count_of(Message *message, enum event_field list)
+{
+	if (list == FIELD_argv)
+		return &message->n_argv;
+	return list == FIELD_labels ? &message->n_labels : &message->n_tables;
+}
+
 static void set_member(struct draft *draft, enum event_field field, struct value value)
 {
 	Message *message = &draft->message;
@@ -104,8 +112,7 @@ static void set_member(struct draft *draft, enum event_field field, struct value
 		*(member_BYTES *)member = bytes_for(value.text);
 		break;
 	case VALUE_ARGUMENTS:
-		add_texts((member_ARGUMENTS *)member,
-			  field == FIELD_argv ? &message->n_argv : &message->n_labels, value.text);
+		add_texts((member_ARGUMENTS *)member, count_of(message, field), value.text);
 		break;
 	case VALUE_ADDRESSES:
 		for (struct formatted address; addrs_next(&value.text, &address);)

@@ -46,7 +46,9 @@ static const struct detail details[] = {
 	DETAIL(DETAIL_NUMBER, ask),	  LASTING_TEXT(tool_call),
 	DETAIL(DETAIL_TEXT, method),	  DETAIL(DETAIL_TEXT, url),
 	DETAIL(DETAIL_NUMBER, status),	  DETAIL(DETAIL_TEXT, credential),
-	DETAIL(DETAIL_TEXT, body),
+	DETAIL(DETAIL_TEXT, body),	  DETAIL(DETAIL_TEXT, aws),
+	DETAIL(DETAIL_TEXT, statement),	  DETAIL(DETAIL_TEXT, tables),
+	DETAIL(DETAIL_TEXT, sql),	  DETAIL(DETAIL_TEXT, database),
 };
 _Static_assert(ARRAY_SIZE(details) <= 64, "Kind.details has a bit for each");
 

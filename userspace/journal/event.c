@@ -18,7 +18,7 @@ const char *event_op_name(Op op)
 		"truncate",   "setattr", "rename",  "link",   "symlink", "fork",
 		"exec",	      "exit",	 "connect", "listen", "accept",	 "close",
 		"guard",      "start",	 "end",	    "policy", "loss",	 "dns",
-		"checkpoint", "label",	 "release", "answer", "request",
+		"checkpoint", "label",	 "release", "answer", "request", "query",
 	};
 
 	return name_in(names, ARRAY_SIZE(names), op);

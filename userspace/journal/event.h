@@ -83,6 +83,12 @@ struct event {
 	uint16_t status;
 	struct text credential;
 	struct text body;
+	struct text aws;
+
+	struct text statement; /* none if nobody can tell what `sql` does */
+	struct text tables;    /* each ends in a NUL */
+	struct text sql;       /* none if it was a connection that the gateway refused */
+	struct text database;
 };
 
 /* The words of the JSON form: "" for what is unspecified, "unknown" for a later version's value. */

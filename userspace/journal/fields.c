@@ -105,6 +105,15 @@ static void set_request(struct fields *fields, const struct event *event)
 		set_number(fields, FIELD_status, event->status);
 	set_text(fields, FIELD_credential, event->credential);
 	set_text(fields, FIELD_body, event->body);
+	set_text(fields, FIELD_aws, event->aws);
+}
+
+static void set_query(struct fields *fields, const struct event *event)
+{
+	set_text(fields, FIELD_database, event->database);
+	set_text(fields, FIELD_statement, event->statement);
+	set_text(fields, FIELD_tables, event->tables);
+	set_text(fields, FIELD_sql, event->sql);
 }
 
 static void set_checkpoint(struct fields *fields, const struct event *event)
@@ -148,6 +157,7 @@ void fields_of_event(struct fields *out, const struct event *event)
 	set_program(out, event);
 	set_socket(out, event);
 	set_request(out, event);
+	set_query(out, event);
 	set_text(out, FIELD_what, event->what);
 	set_text(out, FIELD_cgroup, event->cgroup);
 	set_text(out, FIELD_digest, event->digest);

@@ -37,7 +37,12 @@
 	X(received, UINT64) \
 	X(method, STRING) \
 	X(url, BYTES) \
+	X(aws, STRING) \
 	X(status, UINT32) \
+	X(database, BYTES) \
+	X(statement, STRING) \
+	X(tables, ARGUMENTS) \
+	X(sql, BYTES) \
 	X(credential, STRING) \
 	X(body, BYTES) \
 	X(what, STRING) \

@@ -156,9 +156,10 @@ json_t *run_id_to_json(uint32_t id)
 json_t *label_to_json(const struct event *label)
 {
 	static const enum event_field kept[] = {
-		FIELD_seq,   FIELD_time,  FIELD_pid,	   FIELD_exe,	 FIELD_op,
-		FIELD_path,  FIELD_proto, FIELD_host,	   FIELD_addr,	 FIELD_port,
-		FIELD_label, FIELD_rule,  FIELD_truncated, FIELD_method, FIELD_url,
+		FIELD_seq,   FIELD_time,     FIELD_pid,	      FIELD_exe,    FIELD_op,
+		FIELD_path,  FIELD_proto,    FIELD_host,      FIELD_addr,   FIELD_port,
+		FIELD_label, FIELD_rule,     FIELD_truncated, FIELD_method, FIELD_url,
+		FIELD_aws,   FIELD_database, FIELD_statement, FIELD_tables, FIELD_sql,
 	};
 	_cleanup_(buffer_free) struct buffer text = { 0 };
 	struct fields fields;

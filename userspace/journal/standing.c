@@ -60,6 +60,11 @@ static void add_label(RunInfo *run, const struct event *event)
 	label.method = kept_part(event->method, &label);
 	mask_url(event->url, &url);
 	label.url = kept_part(buffer_text(&url), &label);
+	label.aws = kept_part(event->aws, &label);
+	label.statement = kept_part(event->statement, &label);
+	label.tables = kept_part(event->tables, &label);
+	label.sql = kept_part(event->sql, &label);
+	label.database = kept_part(event->database, &label);
 	label.rule = kept_part(event->rule, &label);
 	label.protocol = event->protocol;
 	label.address = (ProtobufCBinaryData){ sizeof(event->address), (uint8_t *)event->address };
@@ -92,6 +97,11 @@ struct event label_event(const RunLabel *label)
 		.cause = label->seq,
 		.method = text_in(label->method),
 		.url = text_in(label->url),
+		.aws = text_in(label->aws),
+		.statement = text_in(label->statement),
+		.tables = text_in(label->tables),
+		.sql = text_in(label->sql),
+		.database = text_in(label->database),
 	};
 
 	if (label->address.len == sizeof(event.address))
