@@ -224,7 +224,8 @@ static void what_this_version_cannot_enforce_does_not_load(void **state)
 		assert_refused(text, "p.yaml:3:21: this version of reins cannot enforce the key");
 	}
 	assert_refused(RULE("deny: query"), "p.yaml:3:11: this version of reins cannot");
-	assert_refused("version: 1\ncredentials: [{type: aws}]", "p.yaml:2:22: this version");
+	assert_refused("version: 1\ncredentials: [{type: aws}]",
+		       "p.yaml:2:15: a credential needs 'from'");
 }
 
 static void the_way_a_file_was_saved_changes_nothing(void **state)

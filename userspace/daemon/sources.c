@@ -322,7 +322,9 @@ int source_read(const struct reader *reader, const Credential *credential, uint6
 
 	reins__internal__vault__reading__init(out);
 	out->time = clock_ns(CLOCK_BOOTTIME);
-	if (!credential->n_from_command && !*credential->from_file)
+	if (credential->type == CREDENTIAL_AWS)
+		err = fail(-EOPNOTSUPP, "this version of reins cannot read AWS keys");
+	else if (!credential->n_from_command && !*credential->from_file)
 		err = read_variable(reader, credential->from_env, &out->value);
 	else if (!reader->is_host && rights_of(reader->run, reader->author.uid) &&
 		 (!state->view || view_is_foreign(state->view)))

@@ -9,9 +9,12 @@ typedef Reins__Internal__Credential Credential;
 #define CREDENTIAL_POSTGRES REINS__INTERNAL__CREDENTIAL__TYPE__POSTGRES
 #define CREDENTIAL_AWS REINS__INTERNAL__CREDENTIAL__TYPE__AWS
 
+#define AWS_ID_VARIABLE "AWS_ACCESS_KEY_ID"
+#define AWS_SECRET_VARIABLE "AWS_SECRET_ACCESS_KEY"
+
 /* What an agent signs with. The id has the form of a real one, which some clients check. */
 #define AWS_PLACEHOLDER_ID "AKIAREINSPLACEHOLDER"
-#define AWS_PLACEHOLDER_SECRET PLACEHOLDER_PREFIX "AWS_SECRET_ACCESS_KEY"
+#define AWS_PLACEHOLDER_SECRET PLACEHOLDER_PREFIX AWS_SECRET_VARIABLE
 
 /* A placeholder is this, then the credential's `env`. It is no secret: only the run's gateway
  * honours it. */
@@ -20,7 +23,7 @@ typedef Reins__Internal__Credential Credential;
 enum {
 	MAX_CREDENTIALS = 64, /* over all layers of a run */
 	MAX_CREDENTIAL_NAME = 128,
-	MIN_SECRET_SIZE = 8, /* a shorter one would be found in responses by chance */
+	MIN_SECRET_SIZE = 8, /* a shorter one would be found in HTTP responses by chance */
 	MAX_SECRET_SIZE = 16384,
 	DEFAULT_REFRESH_SECONDS = 600,
 	MAX_REFRESH_SECONDS = 7 * 24 * 3600,
@@ -40,8 +43,11 @@ enum binding credential_binding(const Credential *credential, const char *name,
 
 /* Of `env`, and of the variable in `from`. No cause quotes it, as it may be a pasted secret. */
 int variable_validate(const char *name);
+/* Of the variable with an AWS key's id, such as DEV_AWS_ACCESS_KEY_ID. */
+int key_variable_validate(const char *name);
+int profile_validate(const char *name);
 int ca_validate(struct text content);
 /* Checks what the reader ensures of one credential. The cause does not name it. */
 int credential_validate(const Credential *credential, struct pattern_total *total);
-/* Fails, with both places, if the two have the same `env`. */
+/* Fails, with both places, if an agent could not tell the two apart. */
 int credentials_differ(const Credential *earlier, const Credential *later);

@@ -18,6 +18,7 @@ enum key {
 	KEY_PORT,
 	KEY_CA,
 	KEY_REFRESH,
+	KEY_SSLMODE,
 	KEY_COUNT,
 };
 
@@ -25,17 +26,22 @@ enum origin {
 	FROM_ENV,
 	FROM_FILE,
 	FROM_COMMAND,
+	FROM_PROFILE,
 	FROM_COUNT,
 };
 
-static const char *const key_words[] = { "type", "env", "from", "host", "port", "ca", "refresh" };
+static const char *const key_words[] = { "type", "env", "from",	   "host",
+					 "port", "ca",	"refresh", "sslmode" };
 static const struct vocabulary keys = { "key", key_words, KEY_COUNT, KEY_COUNT };
 static const char *const from_words[] = { "env", "file", "command", "profile" };
-static const struct vocabulary sources = { "source", from_words, ARRAY_SIZE(from_words),
-					   FROM_COUNT };
+static const struct vocabulary sources = { "source", from_words, FROM_COUNT, FROM_COUNT };
 static const char *const type_words[] = { "http", "postgres", "aws" };
 static const struct vocabulary types = { "type of credential", type_words, ARRAY_SIZE(type_words),
-					 1 };
+					 ARRAY_SIZE(type_words) };
+/* In the order of their enum, after UNSET. */
+static const char *const mode_words[] = { "disable", "require", "verify-ca", "verify-full" };
+static const struct vocabulary modes = { "sslmode", mode_words, ARRAY_SIZE(mode_words),
+					 ARRAY_SIZE(mode_words) };
 
 /* A credential while it is read. */
 struct draft {
@@ -69,20 +75,82 @@ static int take_all(const struct draft *draft, node_t *node, take_value *take)
 
 static int take_type(const struct draft *draft, const char *text)
 {
-	(void)draft;
-	return vocabulary_find(&types, text);
+	int type = vocabulary_find(&types, text);
+
+	if (type >= 0)
+		draft->credential->type = (Reins__Internal__Credential__Type)type;
+	return type;
+}
+
+static int take_sslmode(const struct draft *draft, const char *text)
+{
+	int mode = vocabulary_find(&modes, text);
+
+	if (draft->credential->type != CREDENTIAL_POSTGRES)
+		return fail(-EINVAL, "'sslmode' is only for 'type: postgres'");
+	if (mode >= 0)
+		draft->credential->sslmode = (Reins__Internal__Credential__SslMode)(mode + 1);
+	return mode;
 }
 
 static int take_env(const struct draft *draft, const char *text)
 {
+	if (draft->credential->type == CREDENTIAL_AWS)
+		return fail(-EINVAL,
+			    "an 'aws' credential has the usual AWS variables; leave 'env' out");
 	draft->credential->env = xstrdup(text);
 	return variable_validate(text);
 }
 
+/* Either half of an AWS key names the whole. */
+static char *key_variable_beside(const char *name)
+{
+	const char *end = strstr(name, "SECRET_ACCESS_KEY");
+
+	if (!end || strcmp(end, "SECRET_ACCESS_KEY") != 0)
+		return xstrdup(name);
+	return xasprintf("%.*sACCESS_KEY_ID", (int)(end - name), name);
+}
+
 static int take_from_env(const struct draft *draft, const char *text)
 {
-	draft->credential->from_env = xstrdup(text);
-	return variable_validate(text);
+	Credential *credential = draft->credential;
+
+	if (credential->type != CREDENTIAL_AWS) {
+		credential->from_env = xstrdup(text);
+		return variable_validate(text);
+	}
+	credential->from_env = key_variable_beside(text);
+	return key_variable_validate(credential->from_env);
+}
+
+static char *aws_file(const char *home, const char *variable, const char *name)
+{
+	const char *path = getenv(variable);
+	_cleanup_(freep) char *here = NULL;
+
+	if (!path || !*path)
+		return xasprintf("%s/.aws/%s", home, name);
+	if (*path == '/')
+		return xstrdup(path);
+	if (starts_with(path, "~/"))
+		return xasprintf("%s%s", home, path + 1);
+	here = getcwd(NULL, 0);
+	return xasprintf("%s/%s", here ?: home, path);
+}
+
+static int take_profile(const struct draft *draft, const char *text)
+{
+	Credential *credential = draft->credential;
+	const char *home = draft->reader->home;
+
+	if (credential->type != CREDENTIAL_AWS)
+		return fail(-EINVAL, "a profile is only for 'type: aws'");
+	credential->from_profile = xstrdup(text);
+	credential->folder = xstrdup(home);
+	credential->keys_file = aws_file(home, "AWS_SHARED_CREDENTIALS_FILE", "credentials");
+	credential->config_file = aws_file(home, "AWS_CONFIG_FILE", "config");
+	return profile_validate(text);
 }
 
 static char *path_of(const struct command_reader *reader, const char *name)
@@ -188,17 +256,23 @@ static int read_from(const struct draft *draft, node_t *node)
 			  ? document_mapping(document, node, &sources, entries)
 			  : 0;
 
+	size_t named = 0;
+
 	if (err < 0)
 		return err;
-	if (!!entries[FROM_ENV].key + !!entries[FROM_FILE].key + !!entries[FROM_COMMAND].key != 1)
+	for (enum origin origin = 0; origin < FROM_COUNT; origin++)
+		named += !!entries[origin].key;
+	if (named != 1)
 		return document_fail(
 			document, node,
-			"'from' names one source: {env: NAME}, {file: PATH} or "
-			"{command: [PROGRAM, ...]}; a policy never holds the secret itself");
+			"'from' names one source: {env: NAME}, {file: PATH}, "
+			"{command: [PROGRAM, ...]} or, for AWS, {profile: NAME}; a policy never holds the secret itself");
 	if (entries[FROM_ENV].key)
 		return take_one(draft, entries[FROM_ENV].value, take_from_env);
 	if (entries[FROM_FILE].key)
 		return take_one(draft, entries[FROM_FILE].value, take_from_file);
+	if (entries[FROM_PROFILE].key)
+		return take_one(draft, entries[FROM_PROFILE].value, take_profile);
 	return read_command(draft, entries[FROM_COMMAND]);
 }
 
@@ -231,32 +305,57 @@ static int read_key(const struct draft *draft, enum key key, node_t *value)
 		return take_all(draft, value, take_port);
 	case KEY_CA:
 		return take_one(draft, value, take_ca);
+	case KEY_SSLMODE:
+		return take_one(draft, value, take_sslmode);
 	default:
 		return read_refresh(draft, value);
 	}
 }
 
-static int read_credential(const struct draft *draft, node_t *node)
+/* NULL if the type has no default for the key. */
+static const char *default_for(const Credential *credential, enum key key)
+{
+	if (credential->type == CREDENTIAL_POSTGRES)
+		return key == KEY_ENV ? "PGPASSWORD" : key == KEY_PORT ? "5432" : NULL;
+	if (credential->type == CREDENTIAL_AWS)
+		return key == KEY_ENV	 ? AWS_ID_VARIABLE
+		       : key == KEY_HOST ? "*.amazonaws.com"
+					 : NULL;
+	return NULL;
+}
+
+static int read_default(const struct draft *draft, enum key key, node_t *node)
 {
 	static const char *const needs[KEY_COUNT] = {
 		[KEY_ENV] = "the variable in which the agent finds the placeholder",
 		[KEY_FROM] = "such as {env: NAME}, {file: PATH} or {command: [PROGRAM, ...]}",
 		[KEY_HOST] = "where alone the secret may go",
 	};
-	struct document *document = draft->reader->document;
 	Credential *credential = draft->credential;
+	const char *text = default_for(credential, key);
+
+	if (!text && needs[key])
+		return document_fail(draft->reader->document, node, "a credential needs '%s', %s",
+				     key_words[key], needs[key]);
+	if (key == KEY_ENV)
+		credential->env = xstrdup(text);
+	else if (text)
+		return key == KEY_HOST ? take_host(draft, text) : take_port(draft, text);
+	for (size_t i = 0; key == KEY_PORT && i < ARRAY_SIZE(web_ports); i++)
+		array_push(credential->ports, credential->n_ports, web_ports[i]);
+	return 0;
+}
+
+/* The type comes first, as the other keys depend on it. */
+static int read_credential(const struct draft *draft, node_t *node)
+{
+	struct document *document = draft->reader->document;
 	struct entry entries[KEY_COUNT] = { 0 };
 	int err = document_mapping(document, node, &keys, entries);
 
-	for (enum key key = 0; !err && key < KEY_COUNT; key++) {
-		if (entries[key].key)
-			err = read_key(draft, key, entries[key].value);
-		else if (needs[key])
-			err = document_fail(document, node, "a credential needs '%s', %s",
-					    key_words[key], needs[key]);
-	}
-	for (size_t i = 0; !entries[KEY_PORT].key && i < ARRAY_SIZE(web_ports); i++)
-		array_push(credential->ports, credential->n_ports, web_ports[i]);
+	for (enum key key = 0; !err && key < KEY_COUNT; key++)
+		err = entries[key].key ? read_key(draft, key, entries[key].value)
+				       : read_default(draft, key, node);
 	return err;
 }
 
