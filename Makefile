@@ -17,8 +17,11 @@ C_OPTIONS := -std=gnu11 -D_GNU_SOURCE $(INCLUDES) $(WARNINGS)
 BPF_OPTIONS := -std=gnu11 -target bpf -mcpu=v3 -O2 -g -ffreestanding -iquote vmlinux \
 	-Wall -Wextra -Werror -Wno-unused-parameter
 LDFLAGS += -Wl,--as-needed
+# libpg_query exports a copy of protobuf-c. It must come after -lprotobuf-c: then the linker and the
+# loader both find libprotobuf-c's symbols first, that one copy serves all callers, and --as-needed
+# keeps the parser out of programs that parse no SQL.
 LDLIBS := -lbpf -lprotobuf-c -lyaml -ljansson -levent_core -lcurl -lssl -lcrypto -lz -lncursesw -ltinfo \
-	-lseccomp
+	-lseccomp -lpg_query
 
 PROTOS := $(shell find proto -name '*.proto')
 PROTO_SOURCES := $(PROTOS:proto/%.proto=$(BUILD)/gen/%.pb-c.c)
