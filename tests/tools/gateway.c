@@ -4,7 +4,8 @@
  *
  * In the current folder, it writes `gateway.port` and `run-ca.pem`. Each connection is for ADDRESS
  * and the port that the file `port` holds. It reads etc/hosts, own.pem and system.pem if they are
- * there. Credentials come from files. Each event is a line of its output.
+ * there. Credentials come from files, for AWS with a credential_process's JSON. Each event is a
+ * line of its output.
  *
  * SIGUSR1 allows what waits for an answer, SIGUSR2 denies it, and SIGHUP reloads.
  */
@@ -14,6 +15,7 @@
 #include <signal.h>
 #include <sys/queue.h>
 
+#include "aws/key.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/message.h"
@@ -174,20 +176,39 @@ void link_withdraw(u64 id)
 	puts("withdrawn");
 }
 
+static int supply_key(const Credential *credential, struct text json, struct aws_key *aws,
+		      Supply *out)
+{
+	time_t now = time(NULL);
+	int err = aws_key_parse(json, now, aws);
+
+	if (err < 0)
+		return err;
+	out->key_id = aws->id;
+	out->value = (ProtobufCBinaryData){ strlen(aws->secret), (u8 *)aws->secret };
+	out->token = (ProtobufCBinaryData){ strlen(aws->token), (u8 *)aws->token };
+	out->fresh_for = aws_key_fresh_for(aws, now, credential->refresh);
+	return 0;
+}
+
 static void supply(evutil_socket_t fd, short what, void *data)
 {
 	_cleanup_(freep) struct errand *errand = data;
 	_cleanup_(buffer_free) struct buffer value = { 0 };
 	const Credential *credential = layers[1]->credentials[errand->credential];
+	_cleanup_(aws_key_free) struct aws_key aws = { 0 };
 	Supply made = REINS__INTERNAL__SUPPLY__INIT;
+	int err = file_read(credential->from_file, MAX_FILE, &value);
 
 	(void)fd, (void)what;
 	LIST_REMOVE(errand, others);
-	if (file_read(credential->from_file, MAX_FILE, &value) < 0)
-		made.error = (char *)failure();
-	else
-		made.value = (ProtobufCBinaryData){ strcspn(value.bytes, "\n"), (u8 *)value.bytes };
 	made.fresh_for = credential->refresh * 1000;
+	if (!err && credential->type == CREDENTIAL_AWS)
+		err = supply_key(credential, buffer_text(&value), &aws, &made);
+	else if (!err)
+		made.value = (ProtobufCBinaryData){ strcspn(value.bytes, "\n"), (u8 *)value.bytes };
+	if (err < 0)
+		made.error = (char *)failure();
 	errand->supplied(errand->data, &made);
 }
 
