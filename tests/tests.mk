@@ -111,7 +111,7 @@ bench:
 	@set -e; for bench in $(HOST_BENCHES); do $$bench; done
 	@tests/guest -i -t 1200 -- tests/bench/overhead $(abspath $(BUILD))
 	@tests/guest -i -t 1200 -- tests/bench/journal-size $(abspath $(BUILD)) $(CACHE)
-	@tests/guest -i -t 1200 -- tests/bench/gateway $(abspath $(BUILD)) $(CACHE) rate crowd pause
+	@tests/guest -i -t 1200 -- tests/bench/gateway $(abspath $(BUILD)) $(CACHE) rate pgbench crowd pause
 	@tests/guest -t 1800 -a 'norandmaps no5lvl' -- tests/bench/gateway $(abspath $(BUILD)) $(CACHE) bulk
 	@tests/guest -t 1200 -a 'norandmaps no5lvl' -- tests/bench/storm $(abspath $(BUILD))
 

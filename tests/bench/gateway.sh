@@ -51,15 +51,20 @@ start_rival() {
 	NGINX
 }
 
-# An agent that runs what it is told to. Sets GATEWAY.
+# Sets GATEWAY and DAEMON.
+find_gateway() {
+	daemon_pid
+	eventually pgrep -f "^reins-gateway $RUN " >"$LOGS/gateway.pid"
+	GATEWAY=$(<"$LOGS/gateway.pid")
+}
+
+# An agent that runs what it is told to.
 start_governed_agent() {
 	policy '{include: default}' '{deny: request, method: DELETE}' '{deny: request, url: /admin/**}' \
 		'{allow: request, method: [GET, PUT], url: [/v1/**, /files/*]}' '{deny: request}'
 	credential API_KEY web.test
 	start_agent
-	daemon_pid
-	eventually pgrep -xP "$DAEMON" reins-gateway >"$LOGS/gateway.pid"
-	GATEWAY=$(<"$LOGS/gateway.pid")
+	find_gateway
 }
 
 # in_run SCRIPT
@@ -71,10 +76,20 @@ outside_run() {
 	bash -euo pipefail -c "$1"
 }
 
+# instructions_of PID: sets SPENT.
+instructions_of() {
+	local file ns
+	SPENT=0
+	for file in "/proc/$1"/task/*/schedstat; do
+		read -r ns _ <"$file"
+		SPENT=$((SPENT + ns))
+	done
+}
+
 # take_sample PID...: sets SAMPLE to the microseconds, the upstream's connections and its requests so
 # far, and then each process's instructions. It starts no program, whose work would count.
 take_sample() {
-	local status lines accepted requests pid file ns sum
+	local status lines accepted requests pid
 	exec {status}<>"/dev/tcp/$NGINX_ADDRESS/80"
 	printf 'GET / HTTP/1.0\r\n\r\n' >&"$status"
 	mapfile -u "$status" lines
@@ -82,12 +97,8 @@ take_sample() {
 	read -r accepted _ requests <<<"${lines[-2]}"
 	SAMPLE=("${EPOCHREALTIME/./}" "$accepted" "$requests")
 	for pid; do
-		sum=0
-		for file in "/proc/$pid"/task/*/schedstat; do
-			read -r ns _ <"$file"
-			sum=$((sum + ns))
-		done
-		SAMPLE+=("$sum")
+		instructions_of "$pid"
+		SAMPLE+=("$SPENT")
 	done
 }
 
