@@ -10,13 +10,14 @@ DB_PORT=5432 BOUNCER_PORT=6432
 
 # start_bouncer SSLMODE: for both of its legs.
 start_bouncer() {
+	((++BOUNCER_PORT))
 	echo "\"app\" \"$DB_PASSWORD\"" >users
 	cat >bouncer.ini <<-END
 		[databases]
 		shop = host=local.test port=$DB_PORT
 		[pgbouncer]
 		listen_addr = 127.0.7.1
-		listen_port = $((++BOUNCER_PORT))
+		listen_port = $BOUNCER_PORT
 		unix_socket_dir =
 		auth_type = scram-sha-256
 		auth_file = users
