@@ -230,7 +230,7 @@ const char *kit_ask(const char *question)
 	do
 		word = strsep(&rest, " ");
 	while (rest && add_circumstance(&circumstances, word));
-	right = vocabulary_find(&operations, word);
+	right = operation_find(word);
 	if (right == RIGHT_REQUEST)
 		return ask_request(rest, &circumstances);
 	while (rest) {

@@ -215,7 +215,7 @@ static void a_limit_needs_a_later_rule_to_catch_its_excess(void **state)
 
 static void what_this_version_cannot_enforce_does_not_load(void **state)
 {
-	static const char *const keys[] = { "aws", "statement", "table" };
+	static const char *const keys[] = { "aws" };
 
 	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
@@ -223,7 +223,6 @@ static void what_this_version_cannot_enforce_does_not_load(void **state)
 
 		assert_refused(text, "p.yaml:3:21: this version of reins cannot enforce the key");
 	}
-	assert_refused(RULE("deny: query"), "p.yaml:3:11: this version of reins cannot");
 	assert_refused("version: 1\ncredentials: [{type: aws}]",
 		       "p.yaml:2:15: a credential needs 'from'");
 }

@@ -243,7 +243,7 @@ static int read_wishes(int argc, char **argv, struct wishes *wishes)
 		return err;
 	if (argc - optind < 2)
 		return usage_error("name an operation and its target, as in `reins why read .env`");
-	right = vocabulary_find(&operations, argv[optind++]);
+	right = operation_find(argv[optind++]);
 	if (right < 0)
 		return right;
 	wishes->right = (enum right)right;

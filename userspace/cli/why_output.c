@@ -149,7 +149,7 @@ void finding_print_json(const struct finding *finding)
 	const struct request *request = inquiry->question.requests;
 	json_t *object = json_object();
 
-	set_text(object, "op", request->any_port ? "dns" : operations.words[inquiry->right]);
+	set_text(object, "op", request->any_port ? "dns" : operation_word(inquiry->right));
 	set_text(object, "path", inquiry->path);
 	set_text(object, "called_as", request->called_as);
 	set_text(object, "interpreter", inquiry->interpreter);
@@ -172,7 +172,7 @@ static void describe_action(struct buffer *line, const struct inquiry *inquiry)
 	const struct request_inquiry *http = inquiry->http;
 	bool bracketed = request->port && !address_is_ipv4(&request->address);
 
-	buffer_printf(line, "%s ", operations.words[inquiry->right]);
+	buffer_printf(line, "%s ", operation_word(inquiry->right));
 	if (http)
 		buffer_printf(line, "%s %s://", http->request.method.bytes,
 			      inquiry->question.is_tls ? "https" : "http");

@@ -305,7 +305,7 @@ static Rule *outline_rule(Rule *whole)
 {
 	Rule *rule;
 
-	if (whole->rights & (1 << RIGHT_REQUEST | 1 << RIGHT_BYPASS))
+	if (whole->rights & GATEWAY_RIGHTS)
 		return whole;
 	rule = xcalloc(1, sizeof(*rule));
 	reins__internal__rule__init(rule);

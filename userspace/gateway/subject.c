@@ -12,6 +12,8 @@ const char *subject_noun(struct subject subject)
 
 int subject_judge(struct subject subject, struct matcher *matcher, struct buffer *reading)
 {
+	if (subject.query)
+		return query_judge(&gateway.policy, matcher, subject.query);
 	return request_judge_telling(&gateway.policy, matcher, subject.request, reading);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "policy/host_table.h"
+#include "policy/query_rule.h"
 #include "policy/request_rule.h"
 #include "policy/resolver.h"
 #include "policy/taken.h"
@@ -154,7 +155,7 @@ static int add_patterns(struct compiler *compiler, u32 index, char *const *patte
 			bool is_target)
 {
 	const Rule *rule = compiler->rules[index].source;
-	u32 candidate = candidate_make(index, is_target, rule->rights);
+	u32 candidate = candidate_make(index, is_target, compiled_rights(rule));
 	int err = 0;
 
 	for (size_t i = 0; !err && i < count; i++) {
@@ -171,7 +172,7 @@ static int add_patterns(struct compiler *compiler, u32 index, char *const *patte
 static int add_every_target(struct compiler *compiler, u32 index)
 {
 	const Rule *rule = compiler->rules[index].source;
-	u32 candidate = candidate_make(index, true, rule->rights & HOST_RIGHTS);
+	u32 candidate = candidate_make(index, true, compiled_rights(rule) & HOST_RIGHTS);
 	int err = 0;
 
 	if (rule->rights & ANY_FILE_RIGHT)
@@ -273,14 +274,16 @@ static int add_details(struct compiler *compiler, u32 index)
 	}
 	row->words = automata_add_list(&compiler->automata, &entries);
 	row->firm = !rule->n_exceptions && !row->ports && !row->words &&
-		    !rule_looks_into_requests(rule);
+		    !(rule->rights & RELAYED_RIGHTS);
+	if (rule->n_tables)
+		return query_rule_compile(rule, index, &compiler->requests);
 	return request_rule_compile(rule, index, &compiler->requests);
 }
 
 static int add_rule(struct compiler *compiler, const Rule *rule, bool audit, u32 next_layer)
 {
 	u32 index = compiler->rule_count++;
-	u32 rights = rule->rights | (rule->rights >> RIGHT_WRITE & 1) << RIGHT_DELETE;
+	u32 rights = compiled_rights(rule) | (rule->rights >> RIGHT_WRITE & 1) << RIGHT_DELETE;
 	int err;
 
 	compiler->rules[index] = (struct compiled_rule){

@@ -195,6 +195,8 @@ static enum fit request_fits(void *data, const struct table_rule *row, u32 index
 	struct trial *trial = data;
 	const Rule *rule = rule_numbered(trial->policy, index);
 
+	if (!rule_is_for_requests(rule))
+		return FIT_NOT;
 	if (rule->n_urls || rule->n_url_exceptions)
 		note_asker(&trial->path, row, index);
 	if ((rule->n_urls && !path_matches(trial, rule, index, PART_URL)) ||

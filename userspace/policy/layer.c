@@ -7,6 +7,7 @@
 #include "policy/lint.h"
 #include "policy/packs.h"
 #include "policy/pattern.h"
+#include "policy/query_rule.h"
 #include "policy/resolve.h"
 #include "policy/rule_reader.h"
 
@@ -370,6 +371,7 @@ int layer_load(const char *policy, const struct policy_context *context, Layer *
 	if (err < 0)
 		return err;
 	note_named_files(&loader);
+	layer_close_postgres_sockets(loader.layer);
 	put_labels_first(loader.layer);
 	if (warnings)
 		lint_for_launch(loader.layer, warnings);

@@ -131,7 +131,7 @@ int excesses_check(const struct excesses *excesses)
 
 	if (!excesses->count)
 		return 0;
-	operation = operations.words[__builtin_ctz(first->rights)];
+	operation = operation_word((enum right)__builtin_ctz(first->rights));
 	return fail(-EINVAL,
 		    "%s: past this limit, '%s' would still be allowed; catch the excess with a "
 		    "later rule for the same %s, such as 'deny: %s' or 'ask: %s'",

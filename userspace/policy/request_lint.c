@@ -64,8 +64,10 @@ void lint_request_slips(const Rule *rule, struct warnings *warnings)
 /* Stands for the best that a request could hope for. */
 static enum fit fits_mildest(void *policy, const struct table_rule *row, u32 index)
 {
-	return row->verdict >= VERDICT_DENY &&
-			       rule_looks_into_requests(rule_numbered(policy, index))
+	const Rule *rule = rule_numbered(policy, index);
+
+	return !rule_is_for_requests(rule) ||
+			       (row->verdict >= VERDICT_DENY && rule_looks_into_requests(rule))
 		       ? FIT_NOT
 		       : FIT_SURE;
 }
@@ -205,8 +207,8 @@ static bool takes_some_port(const Layer *layer, struct span ports)
 						     (u32)layer->credentials[i]->n_ports }))
 			return true;
 	for (size_t i = 0; i < layer->n_rules; i++)
-		if (rule_takes_hosts(layer->rules[i]) &&
-		    ports_meet(ports, rule_taken_ports(layer->rules[i])))
+		if (rule_takes_hosts(layer->rules[i], RIGHT_REQUEST) &&
+		    ports_meet(ports, rule_taken_ports(layer->rules[i], RIGHT_REQUEST)))
 			return true;
 	return false;
 }
@@ -220,7 +222,7 @@ void lint_requests(const struct compiled_policy *policy, struct warnings *warnin
 	for (size_t i = 0; i < layer->n_rules; i++) {
 		const Rule *rule = layer->rules[i];
 		const struct places places = { rule->source, rule->targets, rule->n_targets,
-					       rule_taken_ports(rule) };
+					       rule_taken_ports(rule, RIGHT_REQUEST) };
 
 		if (rule->rights != 1 << RIGHT_REQUEST)
 			continue;

@@ -98,10 +98,12 @@ int param_validate(const Param *param, struct pattern_total *total)
 
 int request_limit_validate(const Rule *rule)
 {
-	if (rule->limit && rule_is_for_requests(rule) && rule->rights != 1 << RIGHT_REQUEST)
+	if (rule->limit && rule->rights & RELAYED_RIGHTS && rule->rights & ~RELAYED_RIGHTS)
 		return fail(-EINVAL,
-			    "requests are counted apart from other operations; give 'request' "
-			    "a rule and a 'limit' of its own");
+			    "%s are counted apart from other operations; give '%s' a rule and a "
+			    "'limit' of its own",
+			    rule_is_for_requests(rule) ? "requests" : "statements",
+			    rule_is_for_requests(rule) ? "request" : "query");
 	return 0;
 }
 
@@ -194,6 +196,12 @@ static int add_pattern(const struct compilation *compilation, unsigned part, con
 			tokens->at[i] = fold_set(tokens->at[i], &trie->sets);
 	trie_add(trie, first, ACCEPT_FINAL | candidate_make(compilation->index, false, 0));
 	return err;
+}
+
+int request_part_add(struct trie *trie, u32 index, unsigned part, bool is_folded,
+		     const char *pattern)
+{
+	return add_pattern(&(struct compilation){ trie, index, is_folded }, part, pattern);
 }
 
 /* As path_present() does for a path. `slash` is what "%2f" becomes. */

@@ -29,6 +29,8 @@ int request_rule_validate(const Rule *rule, struct pattern_total *total);
 int request_limit_validate(const Rule *rule);
 
 int request_rule_compile(const Rule *rule, u32 index, struct trie *trie);
+int request_part_add(struct trie *trie, u32 index, unsigned part, bool is_folded,
+		     const char *pattern);
 /* The state that reads that part, for the rule of that index. */
 u32 request_part_start(const struct tables *tables, u32 index, unsigned part);
 

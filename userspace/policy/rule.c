@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "policy/credential.h"
 #include "policy/pattern.h"
+#include "policy/query_rule.h"
 #include "policy/request_rule.h"
 
 int pattern_total_add(struct pattern_total *total, char *const *patterns, size_t count)
@@ -186,6 +187,8 @@ int rule_validate(const Rule *rule, struct pattern_total *total)
 		err = ports_validate(rule->ports, rule->n_ports, total);
 	if (!err)
 		err = request_rule_validate(rule, total);
+	if (!err)
+		err = query_rule_validate(rule, total);
 	if (!err)
 		err = validate_listed(rule, total);
 	return err < 0 ? err : validate_arguments(rule, total);

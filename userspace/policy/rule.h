@@ -12,13 +12,17 @@ typedef Reins__Internal__Rule__Argument Argument;
 #define TYPE_FILE REINS__INTERNAL__RULE__FILE_TYPE__FILE
 #define TYPE_DIRECTORY REINS__INTERNAL__RULE__FILE_TYPE__DIRECTORY
 
+/* A candidate has no bit left for it, so it is compiled as RIGHT_REQUEST; see compiled_rights(). */
+#define RIGHT_QUERY ((enum right)(RIGHT_BYPASS + 1))
+
 /* The rights that share one kind of target. */
 enum {
 	PATH_RIGHTS = 1 << RIGHT_READ | 1 << RIGHT_WRITE | 1 << RIGHT_DELETE,
 	PROGRAM_RIGHTS = 1 << RIGHT_EXEC,
 	NETWORK_RIGHTS = 1 << RIGHT_CONNECT | 1 << RIGHT_LISTEN,
 	/* The kernel refuses no request, and the gateway sees no Unix socket. */
-	GATEWAY_RIGHTS = 1 << RIGHT_REQUEST | 1 << RIGHT_BYPASS,
+	RELAYED_RIGHTS = 1 << RIGHT_REQUEST | 1 << RIGHT_QUERY,
+	GATEWAY_RIGHTS = RELAYED_RIGHTS | 1 << RIGHT_BYPASS,
 	HOST_RIGHTS = NETWORK_RIGHTS | GATEWAY_RIGHTS,
 };
 
@@ -72,6 +76,18 @@ static inline bool rule_is_for_hosts(const Rule *rule)
 static inline bool rule_is_for_requests(const Rule *rule)
 {
 	return rule->rights >> RIGHT_REQUEST & 1;
+}
+
+static inline bool rule_is_for_queries(const Rule *rule)
+{
+	return rule->rights >> RIGHT_QUERY & 1 && !(rule->rights >> RIGHT_BYPASS & 1);
+}
+
+/* As its candidates have them. The matcher's `request_fits` tells requests from queries. */
+static inline u32 compiled_rights(const Rule *rule)
+{
+	return (rule->rights & CANDIDATE_RIGHTS) | (rule->rights >> RIGHT_QUERY & 1)
+							   << RIGHT_REQUEST;
 }
 
 static inline bool is_abstract_socket(const Rule *rule, const char *pattern)

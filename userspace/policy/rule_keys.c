@@ -4,10 +4,11 @@
 
 const char *const key_words[] = { "allow", "deny", "kill", "ask", "after", "include", "name",
 				  "because", "path", "program", "args", "host", "port", "list",
-				  "socket", "method", "url", "params", "except", "type", "label",
-				  "carry", "when", "unless", "by", "under", "limit",
+				  "socket", "method", "url", "params", "statement", "table",
+				  "except", "type", "label", "carry", "when", "unless", "by",
+				  "under", "limit",
 				  /* For later versions. */
-				  "aws", "statement", "table" };
+				  "aws" };
 static const struct vocabulary keys = { "key", key_words, ARRAY_SIZE(key_words), KEY_COUNT };
 
 static node_t *later_of(node_t *one, node_t *other)

@@ -5,17 +5,32 @@
 
 #include "policy/list_file.h"
 #include "policy/pattern.h"
+#include "policy/query_rule.h"
 #include "policy/request_reader.h"
 #include "policy/rule_keys.h"
 #include "policy/target.h"
 
 static const char *const operation_words[] = { "read",	  "write",  "delete",  "exec",
 					       "connect", "listen", "request", "query" };
-const struct vocabulary operations = { "operation", operation_words, ARRAY_SIZE(operation_words),
-				       RIGHT_REQUEST + 1 };
+static const struct vocabulary operations = { "operation", operation_words,
+					      ARRAY_SIZE(operation_words),
+					      ARRAY_SIZE(operation_words) };
 
 static const char *const type_words[] = { "file", "dir" };
 static const struct vocabulary types = { "type", type_words, 2, 2 };
+
+/* RIGHT_BYPASS has no word. */
+int operation_find(const char *word)
+{
+	int index = vocabulary_find(&operations, word);
+
+	return index > RIGHT_REQUEST ? RIGHT_QUERY : index;
+}
+
+const char *operation_word(enum right right)
+{
+	return operation_words[right - (right == RIGHT_QUERY)];
+}
 
 /* A rule while it is read. */
 struct draft {
@@ -29,7 +44,7 @@ typedef int take_value(struct draft *draft, const char *text);
 
 static int take_operation(struct draft *draft, const char *text)
 {
-	int right = vocabulary_find(&operations, text);
+	int right = operation_find(text);
 
 	if (right < 0)
 		return right;
@@ -148,10 +163,26 @@ static int take_url(struct draft *draft, const char *text)
 	return url_read(text, draft->reader->total, &draft->rule->urls, &draft->rule->n_urls);
 }
 
+static int take_statement(struct draft *draft, const char *text)
+{
+	return statement_read(text, draft->rule);
+}
+
+static int take_table(struct draft *draft, const char *text)
+{
+	return table_read(text, draft->reader->total, &draft->rule->tables, &draft->rule->n_tables);
+}
+
 static int take_exception(struct draft *draft, const char *text)
 {
 	Rule *rule = draft->rule;
 
+	if (rule->n_tables)
+		return table_exception_read(text, draft->reader->total, rule);
+	if (rule->rights == 1 << RIGHT_QUERY &&
+	    host_pattern_parse(text, &(struct host_pattern){ 0 }) < 0)
+		return fail(-EINVAL, "%s. For 'except' to name tables, add table: \"*\"",
+			    failure());
 	if (rule->rights == 1 << RIGHT_REQUEST && text[strspn(text, "{")] == '/')
 		return url_read(text, draft->reader->total, &rule->url_exceptions,
 				&rule->n_url_exceptions);
@@ -306,6 +337,8 @@ static const struct {
 	[KEY_METHOD] = { take_method, 1 << RIGHT_REQUEST, true },
 	[KEY_URL] = { take_url, 1 << RIGHT_REQUEST, true },
 	[KEY_PARAMS] = { NULL, 1 << RIGHT_REQUEST, false }, /* a mapping */
+	[KEY_STATEMENT] = { take_statement, 1 << RIGHT_QUERY, true },
+	[KEY_TABLE] = { take_table, 1 << RIGHT_QUERY, true },
 	[KEY_EXCEPT] = { take_exception, ~0U, true },
 	[KEY_TYPE] = { take_type, PATH_RIGHTS, false },
 	[KEY_LABEL] = { take_label, ~0U, false },
@@ -333,7 +366,7 @@ static int check_fit(enum key key, u32 rights)
 		if (meanings[other].rights >> right & 1)
 			buffer_printf(&fitting, "%s%s", fitting.size ? ", " : "", key_words[other]);
 	return fail(-EINVAL, "'%s' does not fit the operation '%s', which takes: %s",
-		    key_words[key], operation_words[right], fitting.bytes);
+		    key_words[key], operation_word((enum right)right), fitting.bytes);
 }
 
 static int read_key(struct draft *draft, enum key key, struct entry entry)
@@ -393,7 +426,7 @@ static int read_keys(const struct rule_reader *reader, node_t *node, enum key ki
 	if (rule->limit)
 		excesses_open(reader->excesses, rule,
 			      document_place(reader->document, entries[KEY_LIMIT].key));
-	if (rule_is_for_requests(rule))
+	if (rule->rights & RELAYED_RIGHTS)
 		rule->column = (u32)node->start_mark.column + 1;
 	if (!entries[KEY_NAME].key)
 		rule->name = xstrdup(rule->source);

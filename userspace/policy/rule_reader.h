@@ -21,5 +21,6 @@ struct rule_reader {
 /* Sets `rule`, or for an `include` sets `included` to its value. */
 int rule_read(const struct rule_reader *reader, node_t *node, Rule **rule, node_t **included);
 
-/* Its indexes are rights. */
-extern const struct vocabulary operations;
+/* Returns the operation's right, or fails with the nearest word. */
+int operation_find(const char *word);
+const char *operation_word(enum right right);

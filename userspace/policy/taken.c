@@ -53,13 +53,40 @@ static int validate_credentials(Layer *const *layers, size_t count, struct patte
 	return 0;
 }
 
-int taken_validate(Layer *const *layers, size_t count, struct pattern_total *total)
+u32 layers_taken_rights(Layer *const *layers, size_t count)
 {
-	const Rule *hostless = NULL;
-	bool takes = false;
+	u32 rights = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		takes |= layers[i]->n_credentials != 0;
+		for (size_t j = 0; j < layers[i]->n_credentials; j++)
+			rights |= 1U << credential_right(layers[i]->credentials[j]);
+		for (size_t j = 0; j < layers[i]->n_rules; j++)
+			if (layers[i]->rules[j]->n_targets)
+				rights |= layers[i]->rules[j]->rights & RELAYED_RIGHTS;
+	}
+	return rights;
+}
+
+static int refuse_hostless(const Rule *rule)
+{
+	if (rule_is_for_requests(rule))
+		return fail(
+			-EINVAL,
+			"%.1024s:%u: with no 'host', a 'request' rule covers the hosts that "
+			"credentials and other 'request' rules name, and there is none; add 'host'",
+			rule->source, rule->column);
+	return fail(-EINVAL,
+		    "%.1024s:%u: with no 'host', a 'query' rule covers the hosts that 'postgres' "
+		    "credentials and other 'query' rules name, and there is none; name the "
+		    "database, as in {allow: query, host: db.internal} after the denials",
+		    rule->source, rule->column);
+}
+
+int taken_validate(Layer *const *layers, size_t count, struct pattern_total *total)
+{
+	u32 taken = layers_taken_rights(layers, count);
+
+	for (size_t i = 0; i < count; i++) {
 		for (size_t j = 0; j < layers[i]->n_rules; j++) {
 			const Rule *rule = layers[i]->rules[j];
 
@@ -67,17 +94,10 @@ int taken_validate(Layer *const *layers, size_t count, struct pattern_total *tot
 				return fail(-EINVAL,
 					    "%.1024s: only the guard gives hosts to the gateway",
 					    rule->source);
-			takes |= rule_takes_hosts(rule);
-			if (rule_is_for_requests(rule) && !hostless)
-				hostless = rule;
+			if (rule->rights & RELAYED_RIGHTS && !(rule->rights & taken))
+				return refuse_hostless(rule);
 		}
 	}
-	if (hostless && !takes)
-		return fail(
-			-EINVAL,
-			"%.1024s:%u: with no 'host', a 'request' rule covers the hosts that "
-			"credentials and other 'request' rules name, and there is none; add 'host'",
-			hostless->source, hostless->column);
 	return validate_credentials(layers, count, total);
 }
 
@@ -174,20 +194,27 @@ static void guard_loopback(struct groups *groups, const Credential *credential,
 	}
 }
 
-static void add_layer(struct groups *groups, const Layer *layer, const Resolver *resolver)
+static void add_layer(struct groups *groups, const Layer *layer, enum right right,
+		      const Resolver *resolver)
 {
+	struct guard_subject subject = bypass;
+
+	if (right == RIGHT_QUERY)
+		subject.rights = POSTGRES_BYPASS;
 	for (size_t i = 0; i < layer->n_credentials; i++) {
 		const Credential *credential = layer->credentials[i];
 
-		add_hosts(group_of(groups, &bypass, ports_of(credential), NULL, 0),
+		if (credential_right(credential) != right)
+			continue;
+		add_hosts(group_of(groups, &subject, ports_of(credential), NULL, 0),
 			  credential->hosts, credential->n_hosts);
 		guard_loopback(groups, credential, resolver);
 	}
 	for (size_t i = 0; i < layer->n_rules; i++) {
 		const Rule *rule = layer->rules[i];
 
-		if (rule_takes_hosts(rule))
-			add_hosts(group_of(groups, &bypass, rule_taken_ports(rule),
+		if (rule_takes_hosts(rule, right))
+			add_hosts(group_of(groups, &subject, rule_taken_ports(rule, right),
 					   rule->exceptions, rule->n_exceptions),
 				  rule->targets, rule->n_targets);
 	}
@@ -207,7 +234,10 @@ void taken_add_rules(Layer *const *layers, size_t count, const Resolver *resolve
 	struct groups groups = { .guard = guard, .first = guard->n_rules };
 
 	for (size_t i = 0; i < count; i++)
-		add_layer(&groups, layers[i], resolver);
+		add_layer(&groups, layers[i], RIGHT_REQUEST, resolver);
+	/* These come last, as host_taken_for() expects. */
+	for (size_t i = 0; i < count; i++)
+		add_layer(&groups, layers[i], RIGHT_QUERY, resolver);
 	pool_free(&groups.keys);
 	if (guard->n_rules > groups.first)
 		allow_trust_files(guard);
