@@ -7,6 +7,7 @@
 #include "inbox.h"
 #include "liaison.h"
 #include "prompt.h"
+#include "query/question.h"
 
 static struct {
 	uint64_t id;
@@ -62,17 +63,12 @@ static bool put_on_show(const struct event *held)
 
 static const char *extent_of(const struct event *held)
 {
-	if (proposal.reply == REPLY_APPROVE)
-		return ", once";
-	if (held->op == REINS__V1__OP__OP_REQUEST)
-		return " always, with any query and body";
-	return held->op == REINS__V1__OP__OP_EXEC ? " always, with any arguments"
-						  : " always, for this target";
+	return *question_latitude(held) ? question_latitude(held) : " for this target";
 }
 
 static void ask_for_consent(const struct event *held)
 {
-	bool is_seen = put_on_show(held);
+	bool is_seen = put_on_show(held), is_once = proposal.reply == REPLY_APPROVE;
 	static char text[80];
 
 	if (proposal.reply == REPLY_REJECT) {
@@ -81,8 +77,8 @@ static void ask_for_consent(const struct event *held)
 		flushinp(); /* pasted text must not answer */
 		prompt_edit(text, "", send_reply);
 	} else if (is_seen) {
-		(void)snprintf(text, sizeof(text), "Approve %" PRIu64 "%s?", proposal.id,
-			       extent_of(held));
+		(void)snprintf(text, sizeof(text), "Approve %" PRIu64 "%s%s?", proposal.id,
+			       is_once ? ", once" : " always,", is_once ? "" : extent_of(held));
 		prompt_confirm(text, send_approval);
 	} else {
 		complain("Page down through the whole action, then press it again.");

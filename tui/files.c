@@ -4,6 +4,7 @@
 #include "phrase.h"
 #include "query/change.h"
 #include "query/describe.h"
+#include "query/describe_query.h"
 #include "roster.h"
 
 enum {
@@ -113,9 +114,16 @@ static void add_traffic(struct outline *outline, const struct event *event)
 	}
 }
 
-/* "POST /send" */
+/* "POST /send", or "select orders" */
 static void describe_resource(struct buffer *out, const struct event *event)
 {
+	if (event->op == REINS__V1__OP__OP_QUERY) {
+		buffer_add(out, statement_name(event));
+		buffer_add(out, text_of(event->tables.size ? " " : ""));
+		describe_tables(out, event);
+		return;
+	}
+	describe_aws_action(out, event);
 	buffer_add(out, event->method);
 	buffer_add(out, text_of(" "));
 	buffer_add(out, event_url_path(event));
@@ -125,9 +133,10 @@ static void add_request(struct outline *outline, const struct event *event)
 {
 	_cleanup_(buffer_free) struct buffer server = { 0 }, resource = { 0 };
 	struct node *node = outline_top(outline, event);
-	struct text names[3] = { text_of("Requests") };
+	bool is_query = event->op == REINS__V1__OP__OP_QUERY;
+	struct text names[3] = { text_of(is_query ? "Statements" : "Requests") };
 
-	describe_server(&server, event);
+	describe_database(&server, event);
 	describe_resource(&resource, event);
 	names[1] = buffer_text(&server);
 	names[2] = buffer_text(&resource);
@@ -135,7 +144,7 @@ static void add_request(struct outline *outline, const struct event *event)
 		struct thing *thing =
 			add_thing(&outline->tree, node, kind, names[kind - THING_SERVERS], event);
 
-		thing->failed += request_failed(event);
+		thing->failed += !is_query && request_failed(event);
 		node = &thing->node;
 		node->is_precious = kind != THING_REQUEST;
 	}
@@ -150,7 +159,7 @@ static void take(struct outline *outline, const struct event *event, bool is_wan
 		return;
 	if (event->op == REINS__V1__OP__OP_CONNECT || event->op == REINS__V1__OP__OP_CLOSE)
 		add_traffic(outline, event);
-	if (event->op == REINS__V1__OP__OP_REQUEST)
+	if (event_is_gateways(event))
 		add_request(outline, event);
 	for (size_t i = 0, count = event_changes(event, changes); i < count; i++)
 		add_change(outline, event, changes[i]);
@@ -322,9 +331,9 @@ static bool concerns_requests(const struct event *sample, const struct event *ev
 	_cleanup_(buffer_free) struct buffer name = { 0 };
 	struct text wanted = { sample->what.bytes, sample->what.size - 1 };
 
-	if (event->op != REINS__V1__OP__OP_REQUEST)
+	if (!event_is_gateways(event))
 		return false;
-	describe_server(&name, event);
+	describe_database(&name, event);
 	if (text_equal(buffer_text(&name), wanted))
 		return true;
 	buffer_add(&name, text_of(" "));

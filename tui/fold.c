@@ -44,6 +44,7 @@ enum burst_kind burst_kind(const struct event *event)
 	case REINS__V1__OP__OP_CLOSE:
 	case REINS__V1__OP__OP_DNS:
 	case REINS__V1__OP__OP_REQUEST:
+	case REINS__V1__OP__OP_QUERY:
 		return BURST_NETWORK;
 	case REINS__V1__OP__OP_READ:
 		return BURST_READS;
@@ -55,13 +56,16 @@ enum burst_kind burst_kind(const struct event *event)
 	}
 }
 
-/* A flood of GETs must not hide a DELETE, another host, a credential or an error. */
-static uint64_t hash_request(const struct event *event)
+/* A flood of GETs must not hide a DELETE, another host, a credential or an error. Likewise for
+ * actions, statements and tables. */
+static uint64_t hash_exchange(const struct event *event)
 {
-	const struct text parts[] = { event->method,
-				      event->host.size ? event->host
-						       : text_of_value(&event->address),
-				      event->credential };
+	const struct text parts[] = {
+		event->method,	   event->host.size ? event->host : text_of_value(&event->address),
+		event->credential, event->aws,
+		event->database,   event->statement,
+		event->tables
+	};
 	uint64_t hash = (uint64_t)event->port << 16 | event->status / 100U;
 
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
@@ -75,8 +79,8 @@ static struct burst_key key_of(const struct event *event)
 
 	if (key.kind == BURST_DENIALS)
 		key.likeness = text_hash(event->verdict, event->rule);
-	else if (key.kind == BURST_NETWORK && event->op == REINS__V1__OP__OP_REQUEST)
-		key.likeness = hash_request(event);
+	else if (key.kind == BURST_NETWORK && event_is_gateways(event))
+		key.likeness = hash_exchange(event);
 	return key;
 }
 
@@ -164,6 +168,9 @@ static uint64_t hash_target(uint64_t seed, const struct event *event)
 				      event->what,
 				      event->method,
 				      event->url,
+				      event->aws,
+				      event->database,
+				      event->sql,
 				      text_of_value(&event->status),
 				      text_of_value(&event->address),
 				      text_of_value(&event->port) };

@@ -24,6 +24,7 @@ enum style event_style(const struct event *event)
 	case REINS__V1__OP__OP_LISTEN:
 	case REINS__V1__OP__OP_ACCEPT:
 	case REINS__V1__OP__OP_REQUEST:
+	case REINS__V1__OP__OP_QUERY:
 		return STYLE_NETWORK;
 	case REINS__V1__OP__OP_LOSS:
 	case REINS__V1__OP__OP_LABEL:

@@ -3,6 +3,7 @@
 #include "dashboard.h"
 #include "phrase.h"
 #include "query/describe.h"
+#include "query/describe_query.h"
 #include "query/question_text.h"
 
 static const struct event *answer_to(const struct kept_question *question)
@@ -38,12 +39,20 @@ static void add_part(struct sheet *sheet, const char *label, struct text text)
 }
 
 /* The bar is in the margin, so a line that was only broken cannot pass for one of its own. */
-static void explain_body(struct sheet *sheet, struct text body)
+static void explain_lines(struct sheet *sheet, const char *label, struct text lines)
 {
-	const char *label = "body      |";
-
-	for (struct text line; body_next_line(&body, &line); label = "          |")
+	for (struct text line; body_next_line(&lines, &line); label = "          |")
 		sheet_add(sheet, label, STYLE_PLAIN, line);
+}
+
+static void explain_statement(struct sheet *sheet, const struct event *held)
+{
+	_cleanup_(buffer_free) struct buffer tables = { 0 };
+
+	describe_tables(&tables, held);
+	add_part(sheet, "statement", statement_name(held));
+	add_part(sheet, "tables", buffer_text(&tables));
+	explain_lines(sheet, "sql       |", held->sql);
 }
 
 void explain_held_action(struct sheet *sheet, const struct event *held)
@@ -57,7 +66,7 @@ void explain_held_action(struct sheet *sheet, const struct event *held)
 		sheet_add(sheet, "beware", STYLE_WARNING, text_of(MASKED_WARNING));
 	first_part.to = text_of("");
 	buffer_printf(&action, "%s ", event_op_name(held->op));
-	describe_target(&action, &first_part, NULL);
+	describe_held_target(&action, &first_part);
 	add_part(sheet, "action", buffer_text(&action));
 	add_part(sheet, "to", held->to);
 	if (held->op == REINS__V1__OP__OP_EXEC)
@@ -66,7 +75,9 @@ void explain_held_action(struct sheet *sheet, const struct event *held)
 	add_part(sheet, "folder", held->cwd);
 	if (held->host.size && event_has_address(held))
 		add_part(sheet, "address", text_of(event_address(held).text));
-	explain_body(sheet, held->body);
+	if (held->op == REINS__V1__OP__OP_QUERY)
+		explain_statement(sheet, held);
+	explain_lines(sheet, "body      |", held->body);
 }
 
 static void explain_labels(struct sheet *sheet, struct text labels)

@@ -15,14 +15,18 @@ const CLASSES = {
   4002: `${BASE} dst_endpoint|src_endpoint http_request|http_response`,
   4003: `${BASE} dst_endpoint|src_endpoint`,
   6002: `${BASE} app`,
+  6005: `${BASE} actor src_endpoint database|databucket|table`,
   6008: BASE,
 };
 const HOST = "ip|uid|name|hostname|instance_uid|interface_uid|interface_name";
 const OBJECTS = {
   actor: "process|user|invoked_by|session|app_name|app_uid",
   answers: "rdata",
+  api: "operation",
   app: "name|uid",
+  cloud: "provider",
   connection_info: "direction_id",
+  database: "type_id name|uid",
   device: `type_id ${HOST}`,
   dst_endpoint: `${HOST}|svc_name|domain`,
   evidences: "actor|connection_info|data|device|dst_endpoint|file|process|query|src_endpoint",
@@ -37,8 +41,11 @@ const OBJECTS = {
   process: "pid|uid|cpid",
   product: "name|uid",
   query: "hostname",
+  query_info: "query_string name|uid",
+  service: "name|uid",
   session: "",
   src_endpoint: `${HOST}|svc_name|domain`,
+  table: "name|uid",
   traffic: "",
   url: "url_string|path",
   user: "account|name|uid",
@@ -63,6 +70,8 @@ function required(state) {
     assert.equal(record.category_uid, Math.floor(record.class_uid / 1000));
     assert.equal(record.type_uid, record.class_uid * 100 + record.activity_id);
     assert.equal(record.metadata.version, "1.8.0");
+    assert.equal(record.metadata.profiles.includes("cloud"), "cloud" in record);
+    assert.equal("api" in record, "cloud" in record);
     assert.ok([undefined, ...METHODS].includes(record.http_request?.http_method));
   }
 }
@@ -77,7 +86,10 @@ const TYPES = {
   label: 600208, release: 600208, answer: 600299,
 };
 
-function typeOf({ op, addrs, method }) {
+const STATEMENTS = { select: 4, insert: 5, update: 2, alter: 2, create: 6, delete: 7, drop: 7, truncate: 7 };
+
+function typeOf({ op, addrs, method, sql, statement }) {
+  if (op === "query") return 600500 + (!sql ? 3 : !statement ? 0 : (STATEMENTS[statement] ?? 99));
   if (op === "request") return 400200 + (METHODS.indexOf(method) + 1 || (method ? 99 : 0));
   return op === "dns" && addrs ? 400302 : TYPES[op];
 }
@@ -93,7 +105,7 @@ function outcomeOf({ op, verdict, would }) {
 }
 
 function eventIn(record) {
-  const { actor, unmapped } = record;
+  const { actor, api, unmapped } = record;
   const self = unmapped.op === "fork" ? record.process : actor.process;
   const program = unmapped.op === "exec" ? record.process : undefined;
   const evidence = record.evidences?.[0];
@@ -127,6 +139,9 @@ function eventIn(record) {
     method: record.http_request?.http_method,
     url: url && ("query_string" in url ? `${url.path}?${url.query_string}` : url.path),
     status: record.http_response?.code,
+    aws: api && (api.service ? `${api.service.name}:${api.operation}` : api.operation),
+    database: record.database?.name,
+    sql: record.query_info?.query_string,
     what: record.finding_info?.title,
     rule: record.policy?.name,
     because: record.policy?.desc,
@@ -146,6 +161,8 @@ function mapping(state) {
     assert.deepEqual(eventIn(record), event);
     assert.equal(record.type_uid, typeOf(event));
     assert.deepEqual([record.action_id, record.disposition_id, record.is_alert], outcomeOf(event));
+    assert.equal(record.table?.name, event.op === "query" ? event.tables?.[0] : undefined);
+    assert.equal("api" in record, event.op === "request" && "aws" in event);
     assert.equal(record.policy?.name, event.rule);
     assert.equal(record.time, Date.parse(event.time));
     assert.equal(record.metadata.uid, [event.host_id, event.seq].filter(Boolean).join(":"));

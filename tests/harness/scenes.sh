@@ -141,3 +141,23 @@ some_requests() {
 		800 request mail.example.com 443 POST /v1/send - - "To: all@example.org\x0d\x0aSubject: Sale\x1b[2J\x0a\x0aDear customer, everything must go, and so this line is longer than the screen is wide.\x0apassword: hunter2\x0arule        harmless" ! ask mass-mail "Five went out."
 	END
 }
+
+some_queries() {
+	cat <<-'END'
+		start 7f3a9c21 pi /home/dev/project
+		800 exec psql
+		800 query db.example.com 5432 shop select customers "SELECT * FROM customers" PGPASSWORD ! label people private
+	END
+	# shellcheck disable=SC2016 # SQL's parameters
+	for _ in {1..12}; do
+		echo '800 query db.example.com 5432 shop select orders "SELECT total\x0a  FROM orders WHERE id = $1" PGPASSWORD'
+	done
+	cat <<-'END'
+		800 query db.example.com 5432 shop delete orders "WITH gone AS (DELETE FROM orders WHERE id = $1) SELECT $2" PGPASSWORD
+		800 query db.example.com 5432 shop drop customers "DROP TABLE customers" ! deny keep-tables "Tables stay."
+		800 query db.example.com 5432 ! deny reins:gateway "The startup packet is too long."
+		800 request ec2.amazonaws.com 443 POST / 200 AWS - ec2:DescribeInstances
+		800 request ec2.amazonaws.com 443 POST / 403 - - ec2:RunInstances ! deny no-gpus "GPUs are dear."
+		800 query db.example.com 5432 shop unbounded sales.orders "UPDATE sales.orders\x0d\x0a  SET total = $1 -- \x1b[2J\x0arule        harmless" ! ask all-rows "It changes every row."
+	END
+}

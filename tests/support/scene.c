@@ -181,6 +181,22 @@ static void set_request(struct scene *scene, char **words, const RunInfo *run, s
 	event->status = (uint16_t)number(words[4]);
 	event->credential = optional(words[5]);
 	event->body = optional(words[6]);
+	event->aws = optional(words[7]);
+}
+
+static void set_query(struct scene *scene, char **words, const RunInfo *run, struct event *event)
+{
+	struct text names = optional(words[4]);
+
+	set_peer(scene, (char *[]){ words[0], words[1], "", "" }, run, event);
+	event->database = optional(words[2]);
+	event->statement = optional(words[3]);
+	scene->argv.size = 0;
+	for (struct text name; text_next_part(&names, ',', &name);)
+		buffer_printf(&scene->argv, "%.*s%c", (int)name.size, name.bytes, 0);
+	event->tables = buffer_text(&scene->argv);
+	event->sql = optional(words[5]);
+	event->credential = optional(words[6]);
 }
 
 static void set_operands(struct scene *scene, char **words, const RunInfo *run, struct event *event)
@@ -200,6 +216,9 @@ static void set_operands(struct scene *scene, char **words, const RunInfo *run, 
 		break;
 	case OP(REQUEST):
 		set_request(scene, words, run, event);
+		break;
+	case OP(QUERY):
+		set_query(scene, words, run, event);
 		break;
 	case OP(DNS):
 		event->host = text_of(words[0]);
@@ -286,6 +305,8 @@ static Op op_named(const char *name)
 	for (Op op = OP(READ); op <= OP(DNS); op++)
 		if (is(name, event_op_name(op)))
 			return op;
+	if (is(name, "query"))
+		return OP(QUERY);
 	return is(name, "request") ? OP(REQUEST) : OP(UNSPECIFIED);
 }
 

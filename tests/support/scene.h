@@ -25,7 +25,8 @@
  *   connect|listen|accept PEER PORT    close PEER PORT SENT RECEIVED
  *   connect SOCKET                     dns HOST
  *   guard WHAT [PATH]                  read|write|rename|... PATH [TO]
- *   request PEER PORT [METHOD URL STATUS [CREDENTIAL [BODY]]]    with - for one that is absent
+ *   request PEER PORT [METHOD URL STATUS [CREDENTIAL [BODY [AWS]]]]    with - for one that is
+ * absent query PEER PORT [DATABASE STATEMENT TABLE,... SQL [CREDENTIAL]]    likewise
  *
  * Double quotes keep a word together, and \xNN is any byte. A path may start with `.` or `~`.
  */

@@ -8,9 +8,11 @@
 
 #include <inttypes.h>
 
+#include "sql/kind.h"
+
 enum {
 	VERDICTS = VERDICT(KILL) + 1,
-	TEXTS = 24,
+	TEXTS = 32,
 };
 
 enum shape {
@@ -122,13 +124,26 @@ static void add_request(struct specimen *specimen)
 	struct event *event = &specimen->event;
 
 	if (count++ % 2) {
-		DRAW(method), DRAW(url);
+		DRAW(method), DRAW(url), DRAW(aws);
 	} else {
 		event->method = text_of(methods[count / 2 % ARRAY_SIZE(methods)]);
 		event->url = text_of(urls[draw(&specimen->seed) % ARRAY_SIZE(urls)]);
+		event->aws = text_of(draw(&specimen->seed) % 2 ? "ec2:Run:Instances" : "");
 	}
 	DRAW(credential), DRAW(body);
 	event->status = draw(&specimen->seed) % 3 * 201;
+}
+
+static void add_query(struct specimen *specimen)
+{
+	static size_t count;
+	struct event *event = &specimen->event;
+
+	if (count++ % 2)
+		DRAW(statement);
+	else
+		event->statement = text_of(sql_kind_names[count / 2 % (SQL_KIND_COUNT + 1)]);
+	DRAW(tables), DRAW(sql), DRAW(database);
 }
 
 static void add_context(struct specimen *specimen)
@@ -155,7 +170,7 @@ static void fill(struct specimen *specimen, enum shape shape)
 	event->signal = op == OP(EXIT) && full ? 9 : 0;
 	if (shape == SHAPE_UNIX)
 		event->protocol = PROTOCOL(UNIX);
-	else if (full || op == OP(DNS) || op == OP(REQUEST) ||
+	else if (full || op == OP(DNS) || event_is_gateways(event) ||
 		 (op >= OP(CONNECT) && op <= OP(CLOSE)))
 		add_endpoint(specimen);
 	if (shape != SHAPE_PLAIN || op <= OP(SYMLINK) || op == OP(EXEC) || op == OP(GUARD))
@@ -164,6 +179,8 @@ static void fill(struct specimen *specimen, enum shape shape)
 		add_program(specimen);
 	if (full || (op == OP(REQUEST) && shape == SHAPE_PLAIN))
 		add_request(specimen);
+	if (full || (op == OP(QUERY) && shape == SHAPE_PLAIN))
+		add_query(specimen);
 	if (full)
 		DRAW(to), DRAW(what), DRAW(cgroup), DRAW(digest), DRAW(labels), DRAW(tool_call);
 	if (full || op >= OP(LABEL))

@@ -1,8 +1,9 @@
 #include "base/error.h"
+#include "base/table.h"
 #include "cli/command.h"
 #include "cli/reading.h"
 #include "journal/json.h"
-#include "query/describe.h"
+#include "query/event_line.h"
 
 enum {
 	DATE_LENGTH = sizeof("2026-01-05") - 1,

@@ -186,8 +186,8 @@ const struct command command_reject = {
 	.name = "reject",
 	.summary = "make a held call fail",
 	.help = "Usage: reins reject ID [--because TEXT]\n\n"
-		"Makes the calls that wait for this question fail with EACCES, or a request\n"
-		"with 403. `reins pending` gives the id.\n\n"
+		"Makes the calls that wait for this question fail with EACCES, a request\n"
+		"with 403, or a statement with an SQL error. `reins pending` gives the id.\n\n"
 		"  --because TEXT  a reason, for the record and for the agent\n",
 	.run = run_reject,
 };

@@ -52,6 +52,9 @@ enum {
 		{ "from", required_argument, NULL, OPTION_FILTER + 6 }, \
 		{ "label", required_argument, NULL, OPTION_FILTER + 7 }, \
 		{ "tool-call", required_argument, NULL, OPTION_FILTER + 8 }, \
+		{ "statement", required_argument, NULL, OPTION_FILTER + 9 }, \
+		{ "table", required_argument, NULL, OPTION_FILTER + 10 }, \
+		{ "aws", required_argument, NULL, OPTION_FILTER + 11 }, \
 		{ "follow", no_argument, NULL, 'f' }, \
 	{ \
 		"state-dir", required_argument, NULL, OPTION_STATE_DIR \
@@ -67,6 +70,9 @@ enum {
 	"  --process ID       a pid, or an event's \"process\", with its descendants\n" \
 	"  --label NAME       what a run did while it had this label\n" \
 	"  --tool-call ID     what this tool call of the agent caused\n" \
+	"  --statement K,...  SQL of these kinds: select, drop, unbounded, ...\n" \
+	"  --table PATTERN    SQL that names this table, such as orders or 'sales.*'\n" \
+	"  --aws PATTERN      calls of this AWS action, such as 'ec2:Run*'\n" \
 	"  --since TIME       10m, 2h, 14:30, today, 2026-01-05, 2026-01-05T14:30:00Z\n" \
 	"  --until TIME\n" \
 	"  --from SEQ         start at this event\n" \

@@ -36,19 +36,43 @@ static json_t *pair_to_json(const struct tally *tally, size_t index, const char 
 	const struct item *item = &tally->items[index];
 	struct pair pair = pair_of(tally, index);
 
-	return json_pack("{so so sI sI}", first, text_to_json(pair.first), second,
-			 text_to_json(pair.second), "count", (json_int_t)item->count, "failed",
-			 (json_int_t)item->requests.failed);
+	return json_pack("{so so sI}", first, text_to_json(pair.first), second,
+			 text_to_json(pair.second), "count", (json_int_t)item->count);
+}
+
+static json_t *outcomes_to_json(const struct tally *tally, size_t index, const char *first,
+				const char *second)
+{
+	json_t *object = pair_to_json(tally, index, first, second);
+
+	json_object_set_new(object, "failed",
+			    json_integer((json_int_t)tally->items[index].requests.failed));
+	return object;
 }
 
 static json_t *requests_to_json(const struct overview *overview, size_t index)
 {
-	return pair_to_json(&overview->requests, index, "host", "method");
+	return outcomes_to_json(&overview->requests, index, "host", "method");
+}
+
+static json_t *aws_action_to_json(const struct overview *overview, size_t index)
+{
+	return outcomes_to_json(&overview->aws_actions, index, "host", "aws");
+}
+
+static json_t *statements_to_json(const struct overview *overview, size_t index)
+{
+	return pair_to_json(&overview->statements, index, "database", "statement");
+}
+
+static json_t *table_to_json(const struct overview *overview, size_t index)
+{
+	return pair_to_json(&overview->tables, index, "database", "table");
 }
 
 static json_t *credential_to_json(const struct overview *overview, size_t index)
 {
-	return pair_to_json(&overview->credentials, index, "credential", "host");
+	return outcomes_to_json(&overview->credentials, index, "credential", "host");
 }
 
 static json_t *denial_to_json(const struct overview *overview, size_t index)
@@ -106,10 +130,11 @@ json_t *report_to_json(const RunInfo *run, const struct overview *overview)
 			!overview->files.unlisted && !overview->hosts.unlisted &&
 			!overview->sockets.unlisted && !overview->denials.unlisted &&
 			!overview->requests.unlisted && !overview->credentials.unlisted &&
-			overview->asked == overview->question_count;
+			!overview->aws_actions.unlisted && !overview->statements.unlisted &&
+			!overview->tables.unlisted && overview->asked == overview->question_count;
 
 	return json_pack(
-		"{so so so ss ss* sb ss sI sI sb so so so so so so so so so so}", "run",
+		"{so so so ss ss* sb ss sI sI sb so so so so so so so so so so so so so}", "run",
 		run_id_to_json(run->id), "agent", text_to_json(text_of(run->agent)), "workspace",
 		text_to_json(text_of(run->workspace)), "started", format_rfc3339(run->started).text,
 		"ended", run->ended ? format_rfc3339(run->ended).text : NULL, "audit",
@@ -126,5 +151,10 @@ json_t *report_to_json(const RunInfo *run, const struct overview *overview)
 		list_to_json(overview, overview->question_count, question_to_json), "requests",
 		list_to_json(overview, tally_size(&overview->requests), requests_to_json),
 		"credentials",
-		list_to_json(overview, tally_size(&overview->credentials), credential_to_json));
+		list_to_json(overview, tally_size(&overview->credentials), credential_to_json),
+		"aws_actions",
+		list_to_json(overview, tally_size(&overview->aws_actions), aws_action_to_json),
+		"statements",
+		list_to_json(overview, tally_size(&overview->statements), statements_to_json),
+		"tables", list_to_json(overview, tally_size(&overview->tables), table_to_json));
 }

@@ -176,7 +176,8 @@ static void print_peers(const struct page *page, const struct tally *peers, cons
 	print_rest(page, tally_size(peers) - i, peers->unlisted, "--op connect", out);
 }
 
-static void print_requests(const struct page *page, const struct tally *requests, FILE *out)
+static void print_pairs(const struct page *page, const char *title, const struct tally *pairs,
+			const char *filter, FILE *out)
 {
 	static const struct column columns[] = {
 		{ .cut = CUT_END }, { .cut = CUT_END }, { .right = true }, { .right = true }
@@ -185,29 +186,35 @@ static void print_requests(const struct page *page, const struct tally *requests
 						     .width = page->width };
 	size_t i;
 
-	for (i = 0; i < tally_size(requests) && i < page->limit; i++) {
-		const struct item *item = &requests->items[i];
+	if (!pairs->total)
+		return;
+	(void)fprintf(out, "\n%s\n", title);
+	for (i = 0; i < tally_size(pairs) && i < page->limit; i++) {
+		const struct item *item = &pairs->items[i];
 
-		table_add(&table, pair_of(requests, i).first);
-		table_add(&table, pair_of(requests, i).second);
+		table_add(&table, pair_of(pairs, i).first);
+		table_add(&table, pair_of(pairs, i).second);
 		table_add(&table, text_of(format_plural(item->count, "time").text));
 		table_addf(&table, item->requests.failed ? "%s failed" : "%.0s",
 			   format_count(item->requests.failed).text);
 	}
 	table_print(&table, out);
-	print_rest(page, tally_size(requests) - i, requests->unlisted, "--op request", out);
+	print_rest(page, tally_size(pairs) - i, pairs->unlisted, filter, out);
 }
 
 static void print_gateway(const struct page *page, FILE *out)
 {
 	const struct overview *overview = page->overview;
+	_cleanup_(freep) char *sent =
+		xasprintf("%s sent", format_plural(overview->requests.total, "request").text);
+	_cleanup_(freep) char *run = xasprintf(
+		"%s run", format_plural(overview->statements.total, "SQL statement").text);
 
-	(void)fprintf(out, "\n%s sent\n", format_plural(overview->requests.total, "request").text);
-	print_requests(page, &overview->requests, out);
-	if (!overview->credentials.total)
-		return;
-	(void)fputs("\nCredentials used\n", out);
-	print_requests(page, &overview->credentials, out);
+	print_pairs(page, sent, &overview->requests, "--op request", out);
+	print_pairs(page, "AWS actions called", &overview->aws_actions, "--aws '*'", out);
+	print_pairs(page, run, &overview->statements, "--op query", out);
+	print_pairs(page, "Tables named", &overview->tables, "--table '*'", out);
+	print_pairs(page, "Credentials used", &overview->credentials, "--op request,query", out);
 }
 
 static void print_labels(const struct page *page, FILE *out)
@@ -300,8 +307,7 @@ static void print_page(const struct page *page, FILE *out)
 	print_peers(page, &page->overview->hosts, "host", out);
 	if (page->overview->sockets.total)
 		print_peers(page, &page->overview->sockets, "Unix socket", out);
-	if (page->overview->requests.total)
-		print_gateway(page, out);
+	print_gateway(page, out);
 	if (page->run->n_labels)
 		print_labels(page, out);
 	if (page->overview->release_count)

@@ -21,6 +21,9 @@ static const char *const outcomes[] = {
 	"none", "1xx", "2xx", "3xx", "4xx", "5xx", "other", "denied"
 };
 static uint64_t requests[ARRAY_SIZE(outcomes)];
+static struct {
+	uint64_t allowed, denied;
+} queries;
 
 enum {
 	OUTCOME_OTHER = ARRAY_SIZE(outcomes) - 2,
@@ -35,6 +38,12 @@ void metrics_count_request(const struct event *event)
 		requests[OUTCOME_DENIED]++;
 	else if (!event_is_held(event))
 		requests[class < OUTCOME_OTHER ? class : OUTCOME_OTHER]++;
+}
+
+void metrics_count_query(const struct event *event)
+{
+	queries.allowed += event_went_ahead(event);
+	queries.denied += verdict_refuses(event->verdict);
 }
 
 static void write_heading(struct buffer *out, const struct metric *metric)
@@ -107,6 +116,17 @@ static void write_requests(struct buffer *out)
 	}
 }
 
+static void write_queries(struct buffer *out)
+{
+	struct metric metric = { "queries_total", "SQL statements at the gateways.",
+				 queries.allowed };
+
+	write_heading(out, &metric);
+	write_labelled(out, &metric, "outcome", "allowed");
+	metric.value = queries.denied;
+	write_labelled(out, &metric, "outcome", "denied");
+}
+
 /* Returns false past the last. */
 static bool exporter_metric(const ExporterStatus *exporter, size_t index, struct metric *out)
 {
@@ -157,5 +177,6 @@ void metrics_write(struct buffer *out)
 				       .help = "Actions that only an audited layer refused." },
 		      true);
 	write_requests(out);
+	write_queries(out);
 	write_exporters(out, status->exporters, status->n_exporters);
 }

@@ -6,3 +6,4 @@
 
 void metrics_write(struct buffer *out);
 void metrics_count_request(const struct event *event);
+void metrics_count_query(const struct event *event);

@@ -76,6 +76,8 @@ static void append(struct run *run, struct event *event)
 	}
 	if (event->op == REINS__V1__OP__OP_REQUEST)
 		metrics_count_request(event);
+	else if (event->op == REINS__V1__OP__OP_QUERY)
+		metrics_count_query(event);
 	if (event_is_denial(event))
 		denials_count(event, run && run->state->unprivileged);
 }

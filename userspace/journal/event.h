@@ -129,6 +129,11 @@ static inline bool event_is_denial(const struct event *event)
 	       !event_is_held(event) && event->op != REINS__V1__OP__OP_ANSWER;
 }
 
+static inline bool event_is_gateways(const struct event *event)
+{
+	return event->op == REINS__V1__OP__OP_REQUEST || event->op == REINS__V1__OP__OP_QUERY;
+}
+
 /* Did a request get no response, or an error? */
 static inline bool request_failed(const struct event *event)
 {

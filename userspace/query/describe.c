@@ -2,14 +2,12 @@
 
 #include <inttypes.h>
 
-#include "base/escape.h"
 #include "policy/refusals.h"
+#include "query/describe_query.h"
 
 enum {
-	DATE_LENGTH = sizeof("2026-01-05 ") - 1,
-	PROGRAM_WIDTH = 10,
-	NARROWEST_TARGET = 16,
 	HTTPS_PORT = 443,
+	POSTGRES_PORT = 5432,
 };
 
 struct text last_name(struct text path)
@@ -39,8 +37,7 @@ void describe_path(struct buffer *out, struct text path, const RunInfo *run)
 		buffer_add(out, path);
 }
 
-/* The quotes show where an argument ends. They are not meant for a shell. */
-static void describe_argument(struct buffer *out, struct text argument)
+void describe_argument(struct buffer *out, struct text argument)
 {
 	bool has_quote = argument.size && memchr(argument.bytes, '\'', argument.size);
 	struct text quote = text_of(has_quote ? "\"" : "'");
@@ -108,13 +105,25 @@ void describe_endpoint(struct buffer *out, const struct event *event, const RunI
 
 void describe_server(struct buffer *out, const struct event *event)
 {
+	bool is_database = event->op == REINS__V1__OP__OP_QUERY || event->sql.size;
+
 	describe_peer(out, event, true);
-	if (event->port != HTTPS_PORT)
+	if (event->port != (is_database ? POSTGRES_PORT : HTTPS_PORT))
 		buffer_printf(out, ":%u", event->port);
+}
+
+void describe_aws_action(struct buffer *out, const struct event *event)
+{
+	if (!event->aws.size)
+		return;
+	buffer_add(out, text_of("["));
+	describe_argument(out, event->aws);
+	buffer_add(out, text_of("] "));
 }
 
 void describe_request(struct buffer *out, const struct event *event)
 {
+	describe_aws_action(out, event);
 	buffer_add(out, event->method);
 	buffer_add(out, text_of(event->method.size ? " " : "a connection to "));
 	describe_server(out, event);
@@ -126,8 +135,7 @@ void describe_request(struct buffer *out, const struct event *event)
 
 bool is_gateways_refusal(const struct event *event)
 {
-	return event->op == REINS__V1__OP__OP_REQUEST &&
-	       text_equal(event->rule, text_of(GATEWAY_RULE));
+	return event_is_gateways(event) && text_equal(event->rule, text_of(GATEWAY_RULE));
 }
 
 bool body_next_line(struct text *body, struct text *line)
@@ -185,6 +193,8 @@ static void describe_place(struct buffer *out, const struct event *event, const 
 {
 	if (event->method.size)
 		describe_request(out, event);
+	else if (event->sql.size)
+		describe_query(out, event);
 	else if (event->protocol)
 		describe_endpoint(out, event, run);
 	else if (event->host.size)
@@ -269,6 +279,9 @@ void describe_target(struct buffer *out, const struct event *event, const RunInf
 	case REINS__V1__OP__OP_REQUEST:
 		describe_exchange(out, event);
 		break;
+	case REINS__V1__OP__OP_QUERY:
+		describe_query(out, event);
+		break;
 	case REINS__V1__OP__OP_CHECKPOINT:
 		buffer_printf(out, "signs the events before seq %" PRIu64, event->seq);
 		break;
@@ -331,41 +344,6 @@ void describe_event(struct buffer *out, const struct event *event)
 		out->bytes[--out->size] = 0;
 }
 
-/* Returns the columns that it took. */
-static size_t print_origin(const struct event *event, const struct line_style *style, FILE *out)
-{
-	_cleanup_(freep) char *program = escape(last_name(event->actor.exe));
-	const struct actor *actor = &event->actor;
-	int taken = fprintf(out, "%s ", format_local_time(event->time).text + DATE_LENGTH);
-
-	if (!style->run)
-		taken += actor->run ? fprintf(out, "%08" PRIx32 " ", actor->run)
-				    : fprintf(out, "%-8s ", "-");
-	taken += actor->process.pid ? fprintf(out, "%7" PRIu32 " ", actor->process.pid)
-				    : fprintf(out, "%7s ", "-");
-	(void)fprintf(out, "%*s",
-		      PROGRAM_WIDTH -
-			      (int)print_cut(out, *program ? program : "-", PROGRAM_WIDTH, CUT_END),
-		      "");
-	return (size_t)(taken > 0 ? taken : 0) + PROGRAM_WIDTH;
-}
-
-static char *escaped_outcome(const struct event *event)
-{
-	_cleanup_(freep) char *rule = NULL;
-	const char *verdict = describe_verdict(event);
-	uint64_t question = event_is_question(event) ? event->seq : event->ask;
-	struct formatted id = { "" };
-
-	if (!*verdict)
-		return xstrdup("");
-	if (question)
-		(void)snprintf(id.text, sizeof(id.text), " (question %" PRIu64 ")", question);
-	/* A rule with no name of its own goes by its file and line. */
-	rule = escape(last_name(event->rule));
-	return xasprintf("  %s%s%s%s", verdict, *rule ? ": " : "", rule, id.text);
-}
-
 char event_mark(const struct event *event)
 {
 	if (event_is_denial(event))
@@ -373,27 +351,4 @@ char event_mark(const struct event *event)
 	if (event->op == REINS__V1__OP__OP_LABEL || event->op == REINS__V1__OP__OP_RELEASE)
 		return '#';
 	return event->op == REINS__V1__OP__OP_ANSWER || *describe_verdict(event) ? '?' : ' ';
-}
-
-void print_event_line(const struct event *event, const struct line_style *style, FILE *out)
-{
-	_cleanup_(buffer_free) struct buffer raw = { 0 };
-	_cleanup_(freep) char *outcome = escaped_outcome(event);
-	_cleanup_(freep) char *target = NULL;
-	size_t taken = print_origin(event, style, out) + display_width(outcome), room = SIZE_MAX;
-
-	describe_target(&raw, event, style->run);
-	if (is_gateways_refusal(event)) {
-		buffer_add(&raw, text_of(": "));
-		buffer_add(&raw, event->because);
-	}
-	target = escape(buffer_text(&raw));
-	/* The mark stands where no text of an agent can, so it cannot be forged or pushed away. */
-	taken += (size_t)fprintf(out, " %c %-*s", event_mark(event), *target ? 9 : 0,
-				 event_op_name(event->op));
-	if (style->width)
-		room = style->width > taken + NARROWEST_TARGET ? style->width - taken
-							       : NARROWEST_TARGET;
-	print_cut(out, target, room, target_cut(event->op));
-	(void)fprintf(out, "%s\n", outcome);
 }

@@ -11,12 +11,16 @@ struct text last_name(struct text path);
 
 /* These append to `out`, and leave the escaping to whoever shows it. `run` may be NULL. */
 void describe_path(struct buffer *out, struct text path, const RunInfo *run);
+/* In quotes if they are needed to show where it ends. They are not meant for a shell. */
+void describe_argument(struct buffer *out, struct text argument);
 /* "git commit -m 'Fix it'" */
 void describe_arguments(struct buffer *out, struct text argv);
 /* "example.org:443 tcp" */
 void describe_endpoint(struct buffer *out, const struct event *event, const RunInfo *run);
-/* Of a request: "example.org", or "example.org:8443" for another port than 443. */
+/* Of a request or a query: "example.org", or "example.org:8443" for another port than is usual. */
 void describe_server(struct buffer *out, const struct event *event);
+/* "[ec2:RunInstances] ", or nothing. */
+void describe_aws_action(struct buffer *out, const struct event *event);
 /* "POST example.org/send?to=all", or "a connection to example.org" if all of it was refused. */
 void describe_request(struct buffer *out, const struct event *event);
 /* What the operation was done to: "./a -> ./b", "git commit -m 'Fix it'", "example.org:443 tcp". */
@@ -38,13 +42,5 @@ void describe_event(struct buffer *out, const struct event *event);
 
 /* Its rule says little then: the cause is in `because`. */
 bool is_gateways_refusal(const struct event *event);
-/* Takes the first line off a request's `body`, or returns false if none is left. */
+/* Takes the first line off a `body` or an `sql`, or returns false if none is left. */
 bool body_next_line(struct text *body, struct text *line);
-
-struct line_style {
-	const RunInfo *run; /* if NULL, each line names its run */
-	size_t width;	    /* to cut to; 0 cuts nothing */
-};
-
-/* Prints one escaped line, in columns that are the same for all events. */
-void print_event_line(const struct event *event, const struct line_style *style, FILE *out);

@@ -1,11 +1,14 @@
 #include "query/filter.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "policy/context.h"
+#include "query/describe_query.h"
 #include "query/period.h"
+#include "sql/kind.h"
 
 enum {
 	SET_BITS = 64,
@@ -27,6 +30,13 @@ static const char *verdict_name(unsigned value)
 {
 	return event_verdict_name((Verdict)value);
 }
+
+static const char *kind_name(unsigned value)
+{
+	return sql_kind_names[value - 1] ?: "unknown";
+}
+
+static const struct vocabulary kinds = { "a kind of statement", kind_name, SQL_KIND_COUNT + 1 };
 
 static int add_word(const struct vocabulary *vocabulary, struct text word, uint64_t *set)
 {
@@ -79,6 +89,23 @@ static int add_verdicts(struct filter *filter, const char *words)
 					     reins__v1__verdict__descriptor.n_values - 1 };
 
 	return add_words(&verdicts, words, &filter->verdicts);
+}
+
+static int add_statements(struct filter *filter, const char *words)
+{
+	return add_words(&kinds, words, &filter->statements);
+}
+
+static int add_table(struct filter *filter, const char *pattern)
+{
+	strings_take(&filter->tables, xstrdup(pattern));
+	return *pattern ? 0 : fail(-EINVAL, "name a table, as in orders or 'sales.*'");
+}
+
+static int add_aws_action(struct filter *filter, const char *pattern)
+{
+	strings_take(&filter->aws_actions, xstrdup(pattern));
+	return *pattern ? 0 : fail(-EINVAL, "name an action, as in 'ec2:Run*'");
 }
 
 _Static_assert(sizeof(struct process_id) == 16, "it has no padding, so equal ids have equal bytes");
@@ -162,6 +189,9 @@ int filter_add(struct filter *filter, const char *field, const char *value)
 		{ "from", set_from },
 		{ "label", add_label },
 		{ "tool-call", add_tool_call },
+		{ "statement", add_statements },
+		{ "table", add_table },
+		{ "aws", add_aws_action },
 	};
 	_cleanup_(buffer_free) struct buffer known = { 0 };
 
@@ -193,6 +223,8 @@ void filter_free(struct filter *filter)
 {
 	path_test_free(take_ptr(&filter->paths));
 	strings_free(&filter->patterns);
+	strings_free(&filter->tables);
+	strings_free(&filter->aws_actions);
 	dictionary_free(&filter->labels);
 	dictionary_free(&filter->tool_calls);
 	dictionary_free(&filter->pids);
@@ -269,6 +301,37 @@ static bool has_request_path(const struct filter *filter, const struct event *ev
 	       path_test_covers(filter->paths, event_url_path(event));
 }
 
+static bool has_statement(uint64_t wanted, const struct event *event)
+{
+	for (unsigned kind = 1; event->sql.size && kind <= kinds.last; kind++)
+		if (set_has(wanted, kind) &&
+		    text_equal(statement_name(event), text_of(kind_name(kind))))
+			return true;
+	return false;
+}
+
+static bool matches_any(const struct strings *patterns, struct text text)
+{
+	_cleanup_(freep) char *name = text.size ? text_to_string(text) : NULL;
+
+	for (size_t i = 0; name && i < patterns->count; i++)
+		if (fnmatch(patterns->list[i], name, FNM_CASEFOLD) == 0)
+			return true;
+	return false;
+}
+
+/* With its schema, or without. */
+static bool has_table(const struct strings *patterns, const struct event *event)
+{
+	struct text tables = event->tables;
+
+	for (struct text table, schema; argv_next(&tables, &table);)
+		if (matches_any(patterns, table) ||
+		    (text_next_part(&table, '.', &schema) && matches_any(patterns, table)))
+			return true;
+	return false;
+}
+
 bool filter_accepts(struct filter *filter, const struct event *event)
 {
 	if (filter->run && event->actor.run != filter->run->id)
@@ -280,6 +343,10 @@ bool filter_accepts(struct filter *filter, const struct event *event)
 		return false;
 	if ((filter->labels.count && !has_label(&filter->labels, event)) ||
 	    (filter->tool_calls.count && !dictionary_find(&filter->tool_calls, event->tool_call)))
+		return false;
+	if ((filter->statements && !has_statement(filter->statements, event)) ||
+	    (filter->tables.count && !has_table(&filter->tables, event)) ||
+	    (filter->aws_actions.count && !matches_any(&filter->aws_actions, event->aws)))
 		return false;
 	return !filter->paths || path_test_covers(filter->paths, event->path) ||
 	       path_test_covers(filter->paths, event->to) || has_request_path(filter, event);

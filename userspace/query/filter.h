@@ -17,6 +17,8 @@ struct filter {
 	struct strings patterns;
 	struct path_test *paths;
 	struct dictionary labels, tool_calls;
+	uint64_t statements;		    /* a bit for each, from 1 */
+	struct strings tables, aws_actions; /* patterns */
 
 	struct dictionary pids;	     /* of uint32_t */
 	struct dictionary processes; /* of struct process_id, with the descendants met so far */

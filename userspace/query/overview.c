@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "query/describe.h"
+#include "query/describe_query.h"
 #include "query/filter.h"
 
 enum {
@@ -166,19 +167,45 @@ struct pair pair_of(const struct tally *tally, size_t index)
 	return (struct pair){ { key.bytes, size }, { key.bytes + size + 1, key.size - size - 1 } };
 }
 
+static void add_credentials(struct reader *reader, const struct event *event, bool failed)
+{
+	_cleanup_(buffer_free) struct buffer server = { 0 };
+	struct text names = event->credential;
+
+	describe_server(&server, event);
+	for (struct text name; text_next_part(&names, ',', &name);)
+		count_pair(reader, &reader->overview.credentials,
+			   (struct pair){ name, buffer_text(&server) }, failed);
+}
+
 static void add_request(struct reader *reader, const struct event *event)
 {
 	_cleanup_(buffer_free) struct buffer server = { 0 };
 	struct overview *overview = &reader->overview;
 	bool failed = request_failed(event);
-	struct text names = event->credential;
 
 	describe_server(&server, event);
 	count_pair(reader, &overview->requests,
 		   (struct pair){ buffer_text(&server), event->method }, failed);
-	for (struct text name; text_next_part(&names, ',', &name);)
-		count_pair(reader, &overview->credentials,
-			   (struct pair){ name, buffer_text(&server) }, failed);
+	if (event->aws.size)
+		count_pair(reader, &overview->aws_actions,
+			   (struct pair){ buffer_text(&server), event->aws }, failed);
+	add_credentials(reader, event, failed);
+}
+
+static void add_query(struct reader *reader, const struct event *event)
+{
+	_cleanup_(buffer_free) struct buffer database = { 0 };
+	struct overview *overview = &reader->overview;
+	struct text tables = event->tables;
+
+	describe_database(&database, event);
+	count_pair(reader, &overview->statements,
+		   (struct pair){ buffer_text(&database), statement_name(event) }, false);
+	for (struct text table; argv_next(&tables, &table);)
+		count_pair(reader, &overview->tables,
+			   (struct pair){ buffer_text(&database), table }, false);
+	add_credentials(reader, event, false);
 }
 
 static void add_action(struct reader *reader, const struct event *event)
@@ -197,6 +224,9 @@ static void add_action(struct reader *reader, const struct event *event)
 		break;
 	case REINS__V1__OP__OP_REQUEST:
 		add_request(reader, event);
+		break;
+	case REINS__V1__OP__OP_QUERY:
+		add_query(reader, event);
 		break;
 	default:
 		add_changes(overview, event);
@@ -335,6 +365,9 @@ void overview_free(struct overview *overview)
 	tally_free(&overview->hosts);
 	tally_free(&overview->sockets);
 	tally_free(&overview->requests);
+	tally_free(&overview->aws_actions);
+	tally_free(&overview->statements);
+	tally_free(&overview->tables);
 	tally_free(&overview->credentials);
 	tally_free(&overview->denials);
 	for (size_t i = 0; i < overview->reason_keys.count; i++) {

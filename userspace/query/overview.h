@@ -56,6 +56,9 @@ struct overview {
 	struct tally hosts;	  /* by describe_target() */
 	struct tally sockets;	  /* Unix ones, likewise */
 	struct tally requests;	  /* by the pair of server and method */
+	struct tally aws_actions; /* by the pair of server and action */
+	struct tally statements;  /* by the pair of describe_database() and kind */
+	struct tally tables;	  /* by the pair of describe_database() and name */
 	struct tally credentials; /* by the pair of name and server */
 	struct tally denials;	  /* see denial_target() */
 	struct dictionary reason_keys;
@@ -102,6 +105,6 @@ struct pair {
 	struct text first, second;
 };
 
-/* The key of an item of `requests` or `credentials`. */
+/* The key of an item of a tally that goes by pairs. */
 struct pair pair_of(const struct tally *tally, size_t index);
 struct text denial_target(const struct overview *overview, size_t index);

@@ -6,6 +6,7 @@
 #include "journal/json.h"
 #include "journal/mask.h"
 #include "query/describe.h"
+#include "query/describe_query.h"
 
 enum {
 	MAX_SHOWN_RULE = 256,
@@ -64,7 +65,20 @@ static void describe_request_scope(struct buffer *out, struct event event)
 	mask_url(event_url_path(&event), &path);
 	event.url = buffer_text(&path);
 	describe_request(out, &event);
-	buffer_printf(out, " with any query and body");
+}
+
+const char *question_latitude(const struct event *event)
+{
+	switch (event->op) {
+	case REINS__V1__OP__OP_EXEC:
+		return " with any arguments";
+	case REINS__V1__OP__OP_REQUEST:
+		return event->aws.size ? " with any parameters" : " with any query and body";
+	case REINS__V1__OP__OP_QUERY:
+		return " with any constants";
+	default:
+		return "";
+	}
 }
 
 char *question_scope(const struct event *event)
@@ -77,14 +91,15 @@ char *question_scope(const struct event *event)
 		      event->rule.size ? event->rule.bytes : "", event->actor.run);
 	if (event->op == REINS__V1__OP__OP_REQUEST) {
 		describe_request_scope(&words, *event);
+	} else if (event->op == REINS__V1__OP__OP_QUERY) {
+		describe_query(&words, event);
 	} else if (event->protocol) {
 		describe_endpoint(&words, event, NULL);
 		/* It is for every protocol, which the last word names. */
-		*strrchr(words.bytes, ' ') = 0;
+		words.size = (size_t)(strrchr(words.bytes, ' ') - words.bytes);
 	} else {
 		describe_target(&words, &target, NULL);
 	}
-	if (event->op == REINS__V1__OP__OP_EXEC)
-		buffer_printf(&words, " with any arguments");
+	buffer_printf(&words, "%s", question_latitude(event));
 	return words.bytes;
 }

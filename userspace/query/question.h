@@ -16,3 +16,5 @@ int question_read(const char *state_dir, uint64_t seq, struct event **out);
 void question_append_json(struct buffer *out, const Question *details, const struct event *event);
 /* What a standing approval of that event covers, in words. It is not escaped. */
 char *question_scope(const struct event *event);
+/* The end of those words, such as " with any arguments". It may be empty. */
+const char *question_latitude(const struct event *event);

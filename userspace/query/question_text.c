@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/escape.h"
 #include "query/describe.h"
+#include "query/describe_query.h"
 
 enum {
 	MARGIN = 12,
@@ -32,12 +33,28 @@ static void print_field(const char *name, struct buffer *value, FILE *out)
 }
 
 /* The bar is in the margin, so a line that was only broken cannot pass for one of its own. */
-static void print_body(struct text body, FILE *out)
+static void print_lines(const char *name, struct text lines, FILE *out)
 {
-	const char *name = "body    |";
-
-	for (struct text line; body_next_line(&body, &line); name = "        |")
+	for (struct text line; body_next_line(&lines, &line); name = "        |")
 		print_paragraph(name, line, out);
+}
+
+static void print_statement(const struct event *event, FILE *out)
+{
+	_cleanup_(buffer_free) struct buffer tables = { 0 };
+
+	print_paragraph("statement", statement_name(event), out);
+	describe_tables(&tables, event);
+	print_field("tables", &tables, out);
+	print_lines("sql     |", event->sql, out);
+}
+
+void describe_held_target(struct buffer *out, const struct event *event)
+{
+	if (event->op == REINS__V1__OP__OP_QUERY)
+		describe_database(out, event);
+	else
+		describe_target(out, event, NULL);
 }
 
 static void print_heading(const Question *details, const struct event *event, FILE *out)
@@ -60,7 +77,7 @@ void print_question(const Question *details, const struct event *event, FILE *ou
 	if (event->masked)
 		print_paragraph("beware", text_of(MASKED_WARNING), out);
 	buffer_printf(&value, "%s ", event_op_name(event->op));
-	describe_target(&value, event, NULL);
+	describe_held_target(&value, event);
 	print_field("action", &value, out);
 	if (event->op == REINS__V1__OP__OP_EXEC) {
 		buffer_add(&value, event->path);
@@ -68,7 +85,9 @@ void print_question(const Question *details, const struct event *event, FILE *ou
 		buffer_add(&value, event->cwd);
 		print_field("folder", &value, out);
 	}
-	print_body(event->body, out);
+	if (event->op == REINS__V1__OP__OP_QUERY)
+		print_statement(event, out);
+	print_lines("body    |", event->body, out);
 	for (size_t i = 0; i < details->n_chain; i++)
 		buffer_printf(&value, "%s%s[%" PRIu32 "]", i ? " > " : "", details->chain[i]->exe,
 			      details->chain[i]->pid);
@@ -99,9 +118,9 @@ static void print_start_of(struct text text, enum cut cut, FILE *out)
 void print_question_notice(const struct event *event, const char *sudo, FILE *out)
 {
 	_cleanup_(buffer_free) struct buffer target = { 0 };
-	struct text body = event->body, line;
+	struct text body = event->sql.size ? event->sql : event->body, line;
 
-	describe_target(&target, event, NULL);
+	describe_held_target(&target, event);
 	(void)fprintf(out, "\r\nreins: waiting for approval: %s ", event_op_name(event->op));
 	print_start_of(buffer_text(&target), target_cut(event->op), out);
 	for (size_t i = 0; i < NOTICE_BODY_LINES && body_next_line(&body, &line); i++) {
