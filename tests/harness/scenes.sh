@@ -148,7 +148,7 @@ some_queries() {
 		800 exec psql
 		800 query db.example.com 5432 shop select customers "SELECT * FROM customers" PGPASSWORD ! label people private
 	END
-	# shellcheck disable=SC2016 # SQL's parameters
+	# shellcheck disable=SC2016,SC2028 # a parameter, and an escape of the scene
 	for _ in {1..12}; do
 		echo '800 query db.example.com 5432 shop select orders "SELECT total\x0a  FROM orders WHERE id = $1" PGPASSWORD'
 	done
