@@ -21,7 +21,7 @@ LDFLAGS += -Wl,--as-needed
 # loader both find libprotobuf-c's symbols first, that one copy serves all callers, and --as-needed
 # keeps the parser out of programs that parse no SQL.
 LDLIBS := -lbpf -lprotobuf-c -lyaml -ljansson -levent_core -lcurl -lssl -lcrypto -lz -lncursesw -ltinfo \
-	-lseccomp -lpg_query
+	-lseccomp -lidn -lpg_query
 
 PROTOS := $(shell find proto -name '*.proto')
 PROTO_SOURCES := $(PROTOS:proto/%.proto=$(BUILD)/gen/%.pb-c.c)

@@ -4,6 +4,7 @@
 
 #include "gateway/detour.h"
 #include "gateway/gate.h"
+#include "gateway/postgres/postgres.h"
 #include "gateway/scrub.h"
 
 static size_t count;
@@ -66,6 +67,7 @@ bool connection_end(struct connection *connection, enum ending ending)
 	static const struct phase finishing = { finish, NULL }, breaking = { break_off, NULL };
 
 	exchange_free(take_ptr(&connection->exchange));
+	login_free(take_ptr(&connection->login));
 	stream_start(&connection->client);
 	if (ending == ENDING_BROKEN) {
 		stream_reset(&connection->server);
@@ -84,13 +86,17 @@ bool connection_refuse(struct connection *connection, const char *format, ...)
 	va_start(arguments, format);
 	(void)vsnprintf(cause, sizeof(cause), format, arguments);
 	va_end(arguments);
-	gate_refuse_connection(&connection->origin, connection->name.text, cause);
+	if (connection->login)
+		gate_refuse_session(&connection->origin, connection->name.text, cause);
+	else
+		gate_refuse_connection(&connection->origin, connection->name.text, cause);
 	return connection_end(connection, ENDING_CLEAN);
 }
 
 static void connection_free(struct connection *connection)
 {
 	exchange_free(connection->exchange);
+	login_free(connection->login);
 	detour_free(connection->detour);
 	scrubber_free(connection->scrubber);
 	buffer_free(&connection->hello);

@@ -4,6 +4,8 @@
 #include "gateway/stream.h"
 #include "policy/host_pattern.h"
 
+#define ALPN_POSTGRES "\x0apostgresql"
+
 struct connection;
 
 struct phase {
@@ -15,7 +17,7 @@ struct phase {
 
 struct connection {
 	struct origin origin;
-	struct host_name name; /* from the TLS hello; empty if there was none */
+	struct host_name name; /* from the TLS hello, or the one that a database is reached by */
 	bool is_tls, is_scrubbed;
 	struct stream client, server;
 	u64 server_trust; /* roots_generation() when the server was verified */
@@ -50,6 +52,7 @@ _printf_(2) bool connection_refuse(struct connection *connection, const char *fo
 
 /* The first phase of each of its parts. */
 bool greeting_begin(struct connection *connection);
+bool greeting_begin_tls(struct connection *connection);
 bool tunnel_begin(struct connection *connection);
 bool exchange_await(struct connection *connection);
 /* Passes bytes both ways, until both sides have ended. */

@@ -59,6 +59,19 @@ bool gate_is_known_name(const struct origin *origin, const char *name)
 	return gate_is_listed_name(origin, name);
 }
 
+struct strings gate_known_names(const struct origin *origin)
+{
+	const char *end = origin->names + sizeof(origin->names);
+	struct strings names = { 0 };
+
+	for (const char *known = origin->names; known < end && *known; known += strlen(known) + 1)
+		strings_take(&names, xstrdup(known));
+	host.address = origin->destination.address;
+	for (u32 index = 0; host_take_known_name(&gateway.policy.tables, &host, index); index++)
+		strings_take(&names, xstrdup(host.names.bytes));
+	return names;
+}
+
 /* Equal where the same rules decide, and set the same labels. */
 static u64 outcome_of(const struct origin *origin, const char *name)
 {

@@ -129,6 +129,22 @@ void passage_refuse(struct passage *passage, u16 status, const char *cause)
 	refuse(passage, status, cause);
 }
 
+bool gate_may_begin_session(const struct origin *origin, const char *name, char **reason)
+{
+	const struct sql_query query = { .hosts = (char *const *)&name, .host_count = 1 };
+	struct passage passage = { .origin = origin, .subject.query = &query };
+	struct matcher *matcher = matcher_for(origin);
+	const char *remark = destination_judge(matcher, origin, name);
+
+	if (matcher->decision.verdict == VERDICT_ALLOW)
+		return true;
+	judgement_take(&state_of(&passage)->judgement, matcher);
+	refuse(&passage, STATUS_FORBIDDEN, remark);
+	*reason = take_ptr(&passage.reason);
+	passage_abandon(&passage);
+	return false;
+}
+
 static void on_labels_set(void *data, const struct reply *reply)
 {
 	struct passage *passage = data;

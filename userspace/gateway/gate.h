@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/string_list.h"
 #include "gateway/clearance.h"
 
 /* In all of these, a `name` is as in struct http_request. */
@@ -13,10 +14,14 @@ bool gate_takes(const struct origin *origin, const char *name);
 bool gate_is_listed_name(const struct origin *origin, const char *name);
 /* Likewise, or did the run's resolver? */
 bool gate_is_known_name(const struct origin *origin, const char *name);
+/* All of those names, with the one that the kernel judged first. Some may come twice. */
+struct strings gate_known_names(const struct origin *origin);
 /* Do the rules, the credentials and /etc/hosts make no difference between the two addresses? */
 bool gate_is_alike(const struct origin *origin, const struct address *address, const char *name);
 /* Applies the `connect` rules, for a tunnel. A refusal is recorded. */
 bool gate_may_connect(const struct origin *origin, const char *name);
+/* The same, for PostgreSQL. A refusal leaves its `reason`, which the caller frees. */
+bool gate_may_begin_session(const struct origin *origin, const char *name, char **reason);
 /* Records that the gateway itself refused a connection, such as for its TLS handshake. */
 void gate_refuse_connection(const struct origin *origin, const char *name, const char *cause);
 /* The same, for one that speaks PostgreSQL. */

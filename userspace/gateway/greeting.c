@@ -1,4 +1,4 @@
-/* A connection's first bytes: TLS or not, for which name, and whether to decrypt it. */
+/* A connection's first bytes: HTTP or PostgreSQL, TLS or not, for which name, and whether to decrypt it. */
 #include <sys/socket.h>
 
 #include "base/clock.h"
@@ -7,6 +7,8 @@
 #include "gateway/certificates.h"
 #include "gateway/connection.h"
 #include "gateway/gate.h"
+#include "gateway/postgres/postgres.h"
+#include "gateway/postgres/route.h"
 
 #define CURE_FOR_DISTRUST \
 	"if it does not trust the run's CA, give it SSL_CERT_FILE, NODE_EXTRA_CA_CERTS or another of the variables that `reins env` prints"
@@ -67,11 +69,18 @@ static bool shake_hands(struct connection *connection)
 
 	if (result == 0)
 		return false;
+	if (result > 0 && connection->login)
+		return arrival_begin(connection);
 	if (result > 0) {
 		stream_start(client);
 		return connection_enter(connection, &doubting, bounds.head_time);
 	}
 	stream_strip(client);
+	if (saw_certificate && connection->login)
+		return connection_refuse(
+			connection,
+			"the client broke off the TLS handshake (%s); if it does not trust the run's CA, give it the file in SSL_CERT_FILE as its sslrootcert",
+			failure());
 	if (saw_certificate)
 		return connection_refuse(
 			connection,
@@ -79,8 +88,8 @@ static bool shake_hands(struct connection *connection)
 			failure());
 	return connection_refuse(
 		connection,
-		"the TLS handshake failed (%s); the gateway speaks HTTP/1.1 over TLS 1.2 or 1.3",
-		failure());
+		"the TLS handshake failed (%s); the gateway speaks %s over TLS 1.2 or 1.3",
+		failure(), connection->login ? "PostgreSQL" : "HTTP/1.1");
 }
 
 /* The extension is a list, which must hold one name. */
@@ -111,16 +120,60 @@ static bool read_name(struct connection *connection)
 	       address_equal(&address, &connection->origin.destination.address);
 }
 
-static bool answer_hello(struct connection *connection)
+static bool offers_postgres(SSL *tls)
+{
+	const u8 *bytes;
+	size_t size;
+
+	return SSL_client_hello_get0_ext(tls, TLSEXT_TYPE_application_layer_protocol_negotiation,
+					 &bytes, &size) &&
+	       memmem(bytes, size, ALPN_POSTGRES, strlen(ALPN_POSTGRES));
+}
+
+static bool show_certificate(struct connection *connection, const char *name)
 {
 	static const struct phase shaking = { shake_hands, on_slow_handshake };
+
+	buffer_free(&connection->hello);
+	if (certificates_use(connection->client.tls, name,
+			     &connection->origin.destination.address) < 0) {
+		failure_set("the gateway has no certificate for this host: %s", failure());
+		return greeting_refuse(connection, SSL_AD_INTERNAL_ERROR, failure());
+	}
+	return connection_enter(connection, &shaking, bounds.handshake_time);
+}
+
+/* The run's CA vouches only for what is taken. */
+static bool answer_for_postgres(struct connection *connection)
+{
+	const struct origin *origin = &connection->origin;
+
+	if (!*connection->name.text && !gate_takes(origin, ""))
+		connection->name = route_name(origin);
+	return show_certificate(connection, connection->name.text);
+}
+
+static bool answer_hello(struct connection *connection)
+{
 	const struct origin *origin = &connection->origin;
 	const char *name = connection->name.text;
+	unsigned uses = route_taken_for(origin);
 
 	BIO_set_callback_ex(SSL_get_rbio(connection->client.tls), NULL);
+	if (offers_postgres(connection->client.tls))
+		arrival_expect(connection);
 	if (!read_name(connection))
 		return greeting_refuse(connection, SSL_AD_UNRECOGNIZED_NAME,
 				       "the TLS server name is no host name");
+	if (connection->login)
+		return answer_for_postgres(connection);
+	/* A database answers to any name, so no tunnel leads to one. */
+	if (uses == TAKEN_FOR_POSTGRES || (uses & TAKEN_FOR_POSTGRES && !gate_takes(origin, name))) {
+		arrival_expect(connection);
+		return greeting_refuse(
+			connection, SSL_AD_NO_APPLICATION_PROTOCOL,
+			"this port is taken for PostgreSQL; begin with an SSLRequest, or offer the ALPN protocol postgresql");
+	}
 	if (!gate_takes(origin, name)) {
 		if (*name)
 			return tunnel_begin(connection);
@@ -128,12 +181,7 @@ static bool answer_hello(struct connection *connection)
 			connection, SSL_AD_UNRECOGNIZED_NAME,
 			"the TLS hello has no server name, and the gateway takes a name at this address; connect by name");
 	}
-	buffer_free(&connection->hello);
-	if (certificates_use(connection->client.tls, name, &origin->destination.address) < 0) {
-		failure_set("the gateway has no certificate for this host: %s", failure());
-		return greeting_refuse(connection, SSL_AD_INTERNAL_ERROR, failure());
-	}
-	return connection_enter(connection, &shaking, bounds.handshake_time);
+	return show_certificate(connection, name);
 }
 
 static bool read_hello(struct connection *connection)
@@ -183,11 +231,11 @@ static long copy_hello(BIO *socket, int operation, const char *bytes, size_t roo
 static int choose_protocol(SSL *tls, const u8 **out, u8 *size, const u8 *offered,
 			   unsigned offered_size, void *data)
 {
-	static const u8 spoken[] = "\x08http/1.1\x08http/1.0\x02h2";
+	const struct connection *connection = SSL_get_app_data(tls);
+	const char *spoken = connection->login ? ALPN_POSTGRES : "\x08http/1.1\x08http/1.0\x02h2";
 
-	(void)tls;
 	(void)data;
-	return SSL_select_next_proto((u8 **)out, size, spoken, sizeof(spoken) - 1, offered,
+	return SSL_select_next_proto((u8 **)out, size, (const u8 *)spoken, (unsigned)strlen(spoken), offered,
 				     offered_size) == OPENSSL_NPN_NEGOTIATED
 		       ? SSL_TLSEXT_ERR_OK
 		       : SSL_TLSEXT_ERR_ALERT_FATAL;
@@ -210,7 +258,7 @@ static SSL_CTX *context(void)
 	return made;
 }
 
-static bool begin_tls(struct connection *connection)
+bool greeting_begin_tls(struct connection *connection)
 {
 	static const struct phase hearing = { read_hello, on_slow_handshake };
 	SSL *tls = xchecked(SSL_new(context()));
@@ -224,6 +272,14 @@ static bool begin_tls(struct connection *connection)
 	return connection_enter(connection, &hearing, bounds.handshake_time);
 }
 
+/* A startup packet begins with its length, and so with a byte that no request begins with. */
+static bool is_for_postgres(const struct origin *origin, u8 first_byte)
+{
+	unsigned uses = route_taken_for(origin);
+
+	return uses == TAKEN_FOR_POSTGRES || (first_byte == 0 && uses != TAKEN_FOR_HTTP);
+}
+
 static bool read_first_byte(struct connection *connection)
 {
 	u8 byte;
@@ -234,16 +290,20 @@ static bool read_first_byte(struct connection *connection)
 	if (size <= 0)
 		return connection_end(connection, ENDING_CLEAN);
 	if (byte == SSL3_RT_HANDSHAKE)
-		return begin_tls(connection);
+		return greeting_begin_tls(connection);
+	if (is_for_postgres(&connection->origin, byte))
+		return arrival_begin(connection);
 	stream_start(&connection->client);
 	return exchange_await(connection);
 }
 
 static void on_silence(struct connection *connection)
 {
+	if (route_taken_for(&connection->origin) == TAKEN_FOR_POSTGRES)
+		arrival_expect(connection);
 	connection_refuse(
 		connection,
-		"the client sent nothing for %s; the gateway carries only HTTP, where the client speaks first",
+		"the client sent nothing for %s; the gateway carries only HTTP and PostgreSQL, where the client speaks first",
 		format_duration(bounds.head_time * NS_PER_MS).text);
 }
 

@@ -84,7 +84,7 @@ static int try_next(int result, X509_STORE_CTX *chain, X509_STORE **store, Proto
 	return next == X509_V_OK || is_unknown_issuer(result) ? next : result;
 }
 
-int roots_verify(X509_STORE_CTX *chain, const struct origin *origin, const char *name)
+int roots_verify(X509_STORE_CTX *chain, const struct origin *origin, const char *name, bool by_ca_alone)
 {
 	int result = X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT_LOCALLY;
 	struct server_trust trust = { 0 };
@@ -101,6 +101,8 @@ int roots_verify(X509_STORE_CTX *chain, const struct origin *origin, const char 
 		result = verify_by(chain, extra_roots, X509_V_FLAG_PARTIAL_CHAIN);
 	}
 	buffer_free(&trust.extra);
+	if (by_ca_alone)
+		return result;
 	if (trust.has_own_roots)
 		result = try_next(result, chain, &own_roots, gateway.brief->own_roots);
 	return try_next(result, chain, &system_roots, gateway.brief->system_roots);

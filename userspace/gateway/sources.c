@@ -127,6 +127,13 @@ static void note_value(struct source *source, struct value *value, u32 fresh_for
 	source->failures = 0;
 }
 
+static int learn(const Credential *credential, struct text bytes, struct value **out)
+{
+	if (credential->type == CREDENTIAL_POSTGRES)
+		return value_learn_password(credential->env, bytes, out);
+	return value_learn(credential->env, bytes, out);
+}
+
 static void take_supply(struct source *source, const Supply *supply)
 {
 	struct text bytes = { (const char *)supply->value.data, supply->value.len };
@@ -135,7 +142,7 @@ static void take_supply(struct source *source, const Supply *supply)
 
 	if (*supply->error) {
 		note_failure(source, supply->error);
-	} else if (value_learn(source->credential->env, bytes, &value) < 0) {
+	} else if (learn(source->credential, bytes, &value) < 0) {
 		note_failure(source, failure());
 	} else {
 		is_news = value != source->value;

@@ -153,6 +153,7 @@ void stream_secure(struct stream *stream, SSL *tls)
 	BIO *socket = xchecked(BIO_new_socket(stream->fd, BIO_NOCLOSE));
 
 	stream->tls = tls;
+	stream->is_started = false;
 	SSL_set_bio(tls, socket, socket);
 	SSL_set_min_proto_version(tls, TLS1_2_VERSION);
 	SSL_set_options(tls, SSL_OP_NO_RENEGOTIATION | SSL_OP_IGNORE_UNEXPECTED_EOF);

@@ -40,7 +40,7 @@ struct stream {
 
 /* Takes the socket over. `wake` is called whenever something may have changed. */
 void stream_open(struct stream *stream, int fd, void (*wake)(void *data), void *data);
-/* Takes `tls` over. */
+/* Takes `tls` over. A stream that had started, with nothing left in it, must start again. */
 void stream_secure(struct stream *stream, SSL *tls);
 /* Returns 1 once it is done, and 0 until then. */
 int stream_handshake(struct stream *stream);

@@ -7,7 +7,9 @@ const char *subject_host(struct subject subject)
 
 const char *subject_noun(struct subject subject)
 {
-	return subject.query ? "statement" : "request";
+	if (!subject.query)
+		return "request";
+	return subject.query->statement ? "statement" : "connection";
 }
 
 int subject_judge(struct subject subject, struct matcher *matcher, struct buffer *reading)

@@ -100,44 +100,51 @@ static int verify(X509_STORE_CTX *chain, void *data)
 {
 	const SSL *tls = X509_STORE_CTX_get_ex_data(chain, SSL_get_ex_data_X509_STORE_CTX_idx());
 	const struct connection *connection = SSL_get_app_data(tls);
-	int result = roots_verify(chain, &connection->origin, connection->name.text);
+	enum scrutiny scrutiny = *(enum scrutiny *)data;
+	int result = X509_V_OK;
 
-	(void)data;
+	if (scrutiny != SCRUTINY_NONE)
+		result = roots_verify(chain, &connection->origin, connection->name.text,
+				      scrutiny == SCRUTINY_CA);
 	X509_STORE_CTX_set_error(chain, result);
 	return result == X509_V_OK;
 }
 
-static SSL_CTX *context(void)
+static SSL_CTX *context(enum scrutiny scrutiny)
 {
-	static SSL_CTX *made;
+	static SSL_CTX *made[SCRUTINY_FULL + 1];
+	static enum scrutiny scrutinies[ARRAY_SIZE(made)];
 
-	if (made)
-		return made;
-	made = xchecked(SSL_CTX_new(TLS_client_method()));
-	SSL_CTX_set_security_level(made, 2);
-	SSL_CTX_set_verify(made, SSL_VERIFY_PEER, NULL);
-	SSL_CTX_set_cert_verify_callback(made, verify, NULL);
-	return made;
+	if (made[scrutiny])
+		return made[scrutiny];
+	scrutinies[scrutiny] = scrutiny;
+	made[scrutiny] = xchecked(SSL_CTX_new(TLS_client_method()));
+	SSL_CTX_set_security_level(made[scrutiny], 2);
+	SSL_CTX_set_verify(made[scrutiny], SSL_VERIFY_PEER, NULL);
+	SSL_CTX_set_cert_verify_callback(made[scrutiny], verify, &scrutinies[scrutiny]);
+	return made[scrutiny];
 }
 
-static int begin_tls(struct connection *connection)
+int upstream_begin_tls(struct connection *connection, enum scrutiny scrutiny)
 {
-	static const u8 spoken[] = "\x08http/1.1";
+	const char *spoken = connection->login ? ALPN_POSTGRES : "\x08http/1.1";
 	const struct address *address = &connection->origin.destination.address;
 	const char *name = connection->name.text;
-	SSL *tls = xchecked(SSL_new(context()));
+	SSL *tls = xchecked(SSL_new(context(scrutiny)));
 	X509_VERIFY_PARAM *expected = SSL_get0_param(tls);
 
 	SSL_set_app_data(tls, connection);
 	SSL_set_connect_state(tls);
 	/* The server of a tunnel may speak anything. */
-	if (connection->exchange)
-		SSL_set_alpn_protos(tls, spoken, sizeof(spoken) - 1);
+	if (connection->exchange || connection->login)
+		SSL_set_alpn_protos(tls, (const u8 *)spoken, (unsigned)strlen(spoken));
 	stream_secure(&connection->server, tls);
 	X509_VERIFY_PARAM_set_hostflags(expected, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
-	if (*name ? X509_VERIFY_PARAM_set1_host(expected, name, 0) &&
-			    SSL_set_tlsext_host_name(tls, name)
-		  : X509_VERIFY_PARAM_set1_ip_asc(expected, address_format(address).text))
+	if (*name && !SSL_set_tlsext_host_name(tls, name))
+		return unreachable(connection, "OpenSSL does not take its name");
+	if (scrutiny != SCRUTINY_FULL ||
+	    (*name ? X509_VERIFY_PARAM_set1_host(expected, name, 0)
+		   : X509_VERIFY_PARAM_set1_ip_asc(expected, address_format(address).text)))
 		return 0;
 	return unreachable(connection, "OpenSSL does not take its name");
 }
@@ -168,8 +175,8 @@ static int shake_hands(struct connection *connection)
 	if (result < 0)
 		return fail(
 			result,
-			"the TLS handshake with %s failed: %s; check that it speaks HTTP/1.1 over TLS 1.2 or 1.3 there",
-			describe(connection).text, failure());
+			"the TLS handshake with %s failed: %s; check that it speaks %s over TLS 1.2 or 1.3 there",
+			describe(connection).text, failure(), connection->login ? "PostgreSQL" : "HTTP/1.1");
 	if (result && !SSL_get0_peer_certificate(connection->server.tls))
 		return unreachable(connection, "it showed no certificate");
 	return result;
@@ -186,7 +193,7 @@ int upstream_connect(struct connection *connection, const char *name, bool with_
 		result = reach(connection, name);
 		if (result <= 0)
 			return result;
-		result = with_tls ? begin_tls(connection) : 0;
+		result = with_tls ? upstream_begin_tls(connection, SCRUTINY_FULL) : 0;
 		if (result < 0)
 			return result;
 	}

@@ -73,14 +73,11 @@ static void add_base64(struct text text, size_t lead, struct buffer *out)
 	buffer_append(out, digits.bytes + first, end - first);
 }
 
-static struct value *value_new(const char *env, struct text bytes)
+static void add_forms(struct value *value)
 {
-	struct value *value = xcalloc(1, sizeof(*value));
 	struct buffer *percent = &value->forms[FORM_PERCENT].text;
-	struct text core = text_trim(bytes); /* as a server does with a header's value */
+	struct text core = text_trim(value_text(value)); /* as a server does with a header's value */
 
-	value->placeholder = xasprintf(PLACEHOLDER_PREFIX "%s", env);
-	buffer_add(&value->bytes, bytes);
 	buffer_add(&value->forms[FORM_RAW].text, core);
 	buffer_reserve(percent, 3 * core.size); /* growing would leave copies behind */
 	percent_encode(core, percent);
@@ -89,7 +86,6 @@ static struct value *value_new(const char *env, struct text bytes)
 	for (size_t lead = 0; lead < 3; lead++)
 		add_base64(core, lead, &value->forms[FORM_BASE64 + lead].text);
 	are_openings_stale = true;
-	return value;
 }
 
 static void form_wipe(struct form *form)
@@ -108,22 +104,41 @@ static void value_wipe(struct value *value)
 	free(value);
 }
 
-int value_learn(const char *env, struct text bytes, struct value **out)
+static struct value *learn(const char *env, struct text bytes)
 {
 	struct value *value = values;
-	int err = check(bytes);
 
-	if (err < 0)
-		return err;
 	while (value && !(text_equal(value_text(value), bytes) &&
 			  strcmp(value->placeholder + strlen(PLACEHOLDER_PREFIX), env) == 0))
 		value = value->next;
 	if (!value) {
-		value = value_new(env, bytes);
+		value = xcalloc(1, sizeof(*value));
+		value->placeholder = xasprintf(PLACEHOLDER_PREFIX "%s", env);
+		buffer_add(&value->bytes, bytes);
 		value->next = values;
 		values = value;
 	}
-	*out = value_hold(value);
+	return value_hold(value);
+}
+
+int value_learn(const char *env, struct text bytes, struct value **out)
+{
+	int err = check(bytes);
+
+	if (err < 0)
+		return err;
+	*out = learn(env, bytes);
+	if (!(*out)->forms[FORM_RAW].text.size)
+		add_forms(*out);
+	return 0;
+}
+
+int value_learn_password(const char *env, struct text bytes, struct value **out)
+{
+	if (!bytes.size || bytes.size > MAX_SECRET_SIZE || memchr(bytes.bytes, 0, bytes.size))
+		return fail(-EINVAL, "its value must be 1 to %d bytes long, with no NUL",
+			    MAX_SECRET_SIZE);
+	*out = learn(env, bytes);
 	return 0;
 }
 

@@ -15,6 +15,8 @@ struct value;
  * go into a head, or cannot be found again.
  */
 int value_learn(const char *env, struct text bytes, struct value **out);
+/* Likewise. It goes into no request, so it is not looked for, and may be as short as it likes. */
+int value_learn_password(const char *env, struct text bytes, struct value **out);
 struct value *value_hold(struct value *value);
 /* Takes NULL too. */
 void value_release(struct value *value);

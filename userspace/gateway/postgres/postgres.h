@@ -11,6 +11,11 @@ struct database {
 	char *credential; /* the `env` of the one that logged in, or NULL */
 };
 
+/* Makes it a connection that speaks PostgreSQL: it has a `login` from then on, until its session. */
+void arrival_expect(struct connection *connection);
+/* Likewise, and reads its startup packet: at its first byte, and after a TLS handshake. */
+bool arrival_begin(struct connection *connection);
+
 /*
  * Takes `database` over. Both streams have started, and the client has been sent AuthenticationOk.
  * The server's input goes on after that message, and the client's after its last of the login.
