@@ -1,4 +1,5 @@
-/* A connection's first bytes: HTTP or PostgreSQL, TLS or not, for which name, and whether to decrypt it. */
+/* A connection's first bytes: HTTP or PostgreSQL, TLS or not, for which name, and whether to
+ * decrypt it. */
 #include <sys/socket.h>
 
 #include "base/clock.h"
@@ -168,7 +169,8 @@ static bool answer_hello(struct connection *connection)
 	if (connection->login)
 		return answer_for_postgres(connection);
 	/* A database answers to any name, so no tunnel leads to one. */
-	if (uses == TAKEN_FOR_POSTGRES || (uses & TAKEN_FOR_POSTGRES && !gate_takes(origin, name))) {
+	if (uses == TAKEN_FOR_POSTGRES ||
+	    (uses & TAKEN_FOR_POSTGRES && !gate_takes(origin, name))) {
 		arrival_expect(connection);
 		return greeting_refuse(
 			connection, SSL_AD_NO_APPLICATION_PROTOCOL,
@@ -235,8 +237,8 @@ static int choose_protocol(SSL *tls, const u8 **out, u8 *size, const u8 *offered
 	const char *spoken = connection->login ? ALPN_POSTGRES : "\x08http/1.1\x08http/1.0\x02h2";
 
 	(void)data;
-	return SSL_select_next_proto((u8 **)out, size, (const u8 *)spoken, (unsigned)strlen(spoken), offered,
-				     offered_size) == OPENSSL_NPN_NEGOTIATED
+	return SSL_select_next_proto((u8 **)out, size, (const u8 *)spoken, (unsigned)strlen(spoken),
+				     offered, offered_size) == OPENSSL_NPN_NEGOTIATED
 		       ? SSL_TLSEXT_ERR_OK
 		       : SSL_TLSEXT_ERR_ALERT_FATAL;
 }

@@ -84,7 +84,8 @@ static int try_next(int result, X509_STORE_CTX *chain, X509_STORE **store, Proto
 	return next == X509_V_OK || is_unknown_issuer(result) ? next : result;
 }
 
-int roots_verify(X509_STORE_CTX *chain, const struct origin *origin, const char *name, bool by_ca_alone)
+int roots_verify(X509_STORE_CTX *chain, const struct origin *origin, const char *name,
+		 bool by_ca_alone)
 {
 	int result = X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT_LOCALLY;
 	struct server_trust trust = { 0 };

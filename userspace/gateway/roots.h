@@ -13,4 +13,5 @@ u64 roots_generation(void);
  * Verifies the chain by the context's own parameters. Returns X509_V_OK, or why not. Where no name
  * is checked, only a credential's `ca` may vouch: a public root would vouch for anyone.
  */
-int roots_verify(X509_STORE_CTX *chain, const struct origin *origin, const char *name, bool by_ca_alone);
+int roots_verify(X509_STORE_CTX *chain, const struct origin *origin, const char *name,
+		 bool by_ca_alone);

@@ -176,7 +176,8 @@ static int shake_hands(struct connection *connection)
 		return fail(
 			result,
 			"the TLS handshake with %s failed: %s; check that it speaks %s over TLS 1.2 or 1.3 there",
-			describe(connection).text, failure(), connection->login ? "PostgreSQL" : "HTTP/1.1");
+			describe(connection).text, failure(),
+			connection->login ? "PostgreSQL" : "HTTP/1.1");
 	if (result && !SSL_get0_peer_certificate(connection->server.tls))
 		return unreachable(connection, "it showed no certificate");
 	return result;

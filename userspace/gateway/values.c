@@ -76,7 +76,8 @@ static void add_base64(struct text text, size_t lead, struct buffer *out)
 static void add_forms(struct value *value)
 {
 	struct buffer *percent = &value->forms[FORM_PERCENT].text;
-	struct text core = text_trim(value_text(value)); /* as a server does with a header's value */
+	struct text core =
+		text_trim(value_text(value)); /* as a server does with a header's value */
 
 	buffer_add(&value->forms[FORM_RAW].text, core);
 	buffer_reserve(percent, 3 * core.size); /* growing would leave copies behind */

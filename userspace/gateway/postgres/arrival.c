@@ -49,7 +49,8 @@ static bool are_governed(const struct connection *connection)
 static bool may_connect(const struct connection *connection, char **reason)
 {
 	return gate_may_begin_session(&connection->origin, connection->name.text, reason) &&
-	       gate_may_begin_session(&connection->origin, connection->login->hosts.list[0], reason);
+	       gate_may_begin_session(&connection->origin, connection->login->hosts.list[0],
+				      reason);
 }
 
 bool arrival_admit(struct connection *connection)
@@ -83,7 +84,8 @@ static void on_silence(struct connection *connection)
 static bool refuse_excess(struct connection *connection, const char *request)
 {
 	return login_refuse(connection, SQLSTATE_PROTOCOL,
-			    "the client sent more after its %s; it must wait for the answer", request);
+			    "the client sent more after its %s; it must wait for the answer",
+			    request);
 }
 
 /* What came before the handshake must not pass for having come within TLS. */
@@ -121,9 +123,9 @@ static bool read_startup(struct connection *connection)
 	if (result == 0 && client->ending && client->input.size)
 		result = fail(-EBADMSG, "the startup packet is cut short");
 	if (result < 0)
-		return login_refuse(connection,
-				    result == -EBADMSG ? SQLSTATE_PROTOCOL : SQLSTATE_UNSUPPORTED,
-				    "%s; this port is taken for PostgreSQL's protocol 3", failure());
+		return login_refuse(
+			connection, result == -EBADMSG ? SQLSTATE_PROTOCOL : SQLSTATE_UNSUPPORTED,
+			"%s; this port is taken for PostgreSQL's protocol 3", failure());
 	if (result == 0)
 		return login_is_deserted(connection);
 	if (startup->code == CODE_TLS || startup->code == CODE_GSS)

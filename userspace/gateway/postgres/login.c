@@ -267,9 +267,10 @@ static bool answer(struct connection *connection, enum demand demand, struct tex
 
 static bool refuse_server(struct connection *connection, const char *fault)
 {
-	return login_refuse(connection, SQLSTATE_PROTOCOL,
-			    "the server's login cannot be followed: %s; check that PostgreSQL listens there",
-			    fault);
+	return login_refuse(
+		connection, SQLSTATE_PROTOCOL,
+		"the server's login cannot be followed: %s; check that PostgreSQL listens there",
+		fault);
 }
 
 /* The message stays in the input until there is a password to answer it with. */

@@ -28,10 +28,11 @@ int proof_expect(const struct proof *proof, u32 demand)
 		is_in_turn = proof->latest == demand - 1;
 		break;
 	default:
-		return fail(-ENOTSUP,
-			    "the server asks for a way to log in (number %u) that the gateway lacks, "
-			    "such as GSSAPI; allow scram-sha-256 in pg_hba.conf",
-			    demand);
+		return fail(
+			-ENOTSUP,
+			"the server asks for a way to log in (number %u) that the gateway lacks, "
+			"such as GSSAPI; allow scram-sha-256 in pg_hba.conf",
+			demand);
 	}
 	return is_in_turn ? 0
 			  : fail(-EPROTO, "the server left the order of its login, as an impostor "
@@ -60,11 +61,13 @@ static int answer_md5(struct text salt, const struct prover *prover, struct buff
 	_cleanup_(buffer_wipe) struct buffer stored = { 0 };
 
 	if (salt.size != MD5_SALT_SIZE)
-		return fail(-EBADMSG, "the server's md5 salt is malformed; check what listens there");
+		return fail(-EBADMSG,
+			    "the server's md5 salt is malformed; check what listens there");
 	buffer_add(out, text_of("md5"));
 	if (!add_md5(prover->password, text_of(prover->user), &stored) ||
 	    !add_md5(buffer_text(&stored), salt, out))
-		return fail(-ENOTSUP, "this OpenSSL has no MD5; allow scram-sha-256 in pg_hba.conf");
+		return fail(-ENOTSUP,
+			    "this OpenSSL has no MD5; allow scram-sha-256 in pg_hba.conf");
 	buffer_append(out, "", 1);
 	return 0;
 }

@@ -137,16 +137,19 @@ int route_find_source(const struct connection *connection, const char *env, stru
 		if (strcmp(credential->env, env) != 0)
 			continue;
 		if (credential->type != CREDENTIAL_POSTGRES)
-			return fail(-EPERM,
-				    "the credential %s is not for PostgreSQL; use one with `type: postgres`",
-				    env);
+			return fail(
+				-EPERM,
+				"the credential %s is not for PostgreSQL; use one with `type: postgres`",
+				env);
 		if (!binding_of(credential, &connection->origin, connection->name.text))
-			return fail(-EPERM,
-				    "the credential %s is not bound to this server; connect to its `host` by that name, or give another password",
-				    env);
+			return fail(
+				-EPERM,
+				"the credential %s is not bound to this server; connect to its `host` by that name, or give another password",
+				env);
 		*out = sources[i];
 		return 0;
 	}
-	return fail(-ENOENT,
-		    "the password is the placeholder of no credential; use one that `reins env` prints");
+	return fail(
+		-ENOENT,
+		"the password is the placeholder of no credential; use one that `reins env` prints");
 }

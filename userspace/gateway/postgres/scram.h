@@ -8,7 +8,8 @@
 #include "types.h"
 
 enum {
-	MAX_SCRAM_ITERATIONS = 100000, /* the gateway's one thread computes them; the default is 4096 */
+	MAX_SCRAM_ITERATIONS =
+		100000, /* the gateway's one thread computes them; the default is 4096 */
 };
 
 /* It starts zeroed. */

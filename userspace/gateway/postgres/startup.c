@@ -140,9 +140,10 @@ int startup_take(struct text *input, struct startup *out)
 	if (!packet_take_u32(&rest, &length))
 		return 0;
 	if (length < 2 * sizeof(u32) || length > sizeof(u32) + MAX_STARTUP_SIZE)
-		return fail(-EBADMSG,
-			    "the startup packet gives its length as %u, and may have 8 to %zu bytes",
-			    length, sizeof(u32) + MAX_STARTUP_SIZE);
+		return fail(
+			-EBADMSG,
+			"the startup packet gives its length as %u, and may have 8 to %zu bytes",
+			length, sizeof(u32) + MAX_STARTUP_SIZE);
 	if (input->size < length)
 		return 0;
 	body = text_take(&rest, length - sizeof(u32));

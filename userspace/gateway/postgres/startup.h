@@ -22,7 +22,8 @@ struct startup {
 	char user[MAX_IDENTIFIER + 1], database[MAX_IDENTIFIER + 1];
 	const char *hazard; /* why its statements could not be judged, with the cure; or NULL */
 
-	struct buffer packet; /* for the server: it asks for nothing that the gateway cannot follow */
+	struct buffer
+		packet; /* for the server: it asks for nothing that the gateway cannot follow */
 	struct buffer extensions; /* the names of those left out, each with its NUL */
 	u32 extension_count;
 };
