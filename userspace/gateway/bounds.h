@@ -1,4 +1,4 @@
-/* What a client or a server may cost the gateway. docs/http.md states them. */
+/* What a client or a server may cost the gateway. docs/http.md and docs/postgres.md state them. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,6 +9,9 @@ enum {
 	MAX_HEADERS = 256,
 	MAX_CHUNK_LINE = 4096,
 	MAX_COLLECTED_BODY = 256 << 10,
+	MAX_STATEMENT_SIZE = 16 << 20, /* of a Query or Parse message */
+	MAX_SESSION_NAMES = 16384,     /* prepared statements and portals */
+	MAX_SESSION_BACKLOG = 4096,    /* messages that the server has not answered; more wait */
 	/* A stream stops reading, and is given no more to write, once it holds so much. */
 	STREAM_WINDOW = MAX_HEAD_SIZE,
 };
@@ -21,7 +24,7 @@ struct bounds {
 	unsigned idle_time;
 	unsigned linger_time; /* for a client to stop sending, after its last response */
 	unsigned connections;
-	unsigned held_bytes; /* of all bodies in memory */
+	unsigned held_bytes; /* of all bodies and statements in memory */
 };
 
 extern struct bounds bounds;

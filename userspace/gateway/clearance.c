@@ -34,29 +34,29 @@ static bool has_counted(const struct table_rule *rule)
 
 /* It cannot wait for an answer now, nor be read from its start. */
 static bool judge_again(struct matcher *matcher, const struct clearance *clearance,
-			const struct origin *origin, const struct http_request *request)
+			const struct origin *origin, struct subject subject)
 {
 	const struct decision *decision = &matcher->decision;
 
 	reviewed = clearance;
 	matcher->situation.has_room = has_counted;
-	(void)destination_judge(matcher, origin, request->host);
+	(void)destination_judge(matcher, origin, subject_host(subject));
 	if (decision->verdict != VERDICT_ALLOW ||
-	    request_judge(&gateway.policy, matcher, request) != REQUEST_JUDGED)
+	    subject_judge(subject, matcher, NULL) != REQUEST_JUDGED)
 		return false;
 	return decision->verdict < VERDICT_DENY &&
 	       (!askers_of(decision) || askers_of(decision) == clearance->approved);
 }
 
 bool clearance_holds(struct clearance *clearance, const struct origin *origin,
-		     const struct http_request *request)
+		     struct subject subject)
 {
 	struct matcher *matcher = matcher_for(origin);
 	struct judgement judgement = { 0 };
 
 	if (matcher->situation.labels == clearance->labels)
 		return true;
-	if (judge_again(matcher, clearance, origin, request)) {
+	if (judge_again(matcher, clearance, origin, subject)) {
 		clearance->labels = matcher->situation.labels;
 		return true;
 	}
@@ -65,7 +65,7 @@ bool clearance_holds(struct clearance *clearance, const struct origin *origin,
 	if (matcher->decision.verdict < VERDICT_DENY)
 		matcher->decision.verdict = VERDICT_DENY;
 	judgement_take(&judgement, matcher);
-	record_begin(origin, (struct subject){ .request = request }, &judgement,
+	record_begin(origin, subject, &judgement,
 		     "The run's labels changed while this was under way, so it was cut off.");
 	record_send(NOTE_EVENT, 0, 0);
 	return false;

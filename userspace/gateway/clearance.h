@@ -14,6 +14,6 @@ struct clearance {
 /* Stands for the rules that ask, by their keys. */
 u64 askers_of(const struct decision *decision);
 struct clearance clearance_of(const struct matcher *matcher);
-/* May more of the request pass? A refusal is recorded. */
+/* May more of the request or statement pass? A refusal is recorded. */
 bool clearance_holds(struct clearance *clearance, const struct origin *origin,
-		     const struct http_request *request);
+		     struct subject subject);

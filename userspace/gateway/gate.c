@@ -326,7 +326,7 @@ void passage_abandon(struct passage *passage)
 
 bool passage_may_go_on(struct passage *passage)
 {
-	return clearance_holds(&passage->clearance, passage->origin, passage->subject.request);
+	return clearance_holds(&passage->clearance, passage->origin, passage->subject);
 }
 
 void passage_end(struct passage *passage, u16 status)

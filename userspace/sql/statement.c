@@ -47,6 +47,7 @@ struct sql_statement *sql_statement_join(const struct sql_statement *caller,
 	joined->handling = called->handling;
 	joined->name = called->name ? xstrdup(called->name) : NULL;
 	joined->inner = called->inner ? sql_statement_hold(called->inner) : NULL;
+	joined->outlasts_transaction = called->outlasts_transaction;
 	joined->only_plans = caller->only_plans || called->only_plans;
 	return joined;
 }

@@ -45,7 +45,8 @@ struct sql_statement {
 	enum sql_handling handling;
 	char *name;
 	struct sql_statement *inner;
-	bool only_plans; /* its EXECUTE is within an EXPLAIN that runs nothing */
+	bool outlasts_transaction; /* its cursor is WITH HOLD */
+	bool only_plans;	   /* its EXECUTE is within an EXPLAIN that runs nothing */
 
 	/* Settings under which a server could read it in another way. */
 	bool needs_standard_strings; /* standard_conforming_strings=off would move the end of a

@@ -45,10 +45,14 @@ void visit_deallocate(struct walk *walk, const void *node)
 /* Within EXPLAIN it leaves no cursor. */
 void visit_declare(struct walk *walk, const void *node)
 {
+	enum {
+		CURSOR_OPT_HOLD = 0x20
+	};
 	const PgQuery__DeclareCursorStmt *declare = node;
 
 	if (node == walk->root) {
 		handle(walk, HANDLING_DECLARE, declare->portalname);
+		walk->statement->outlasts_transaction = declare->options & CURSOR_OPT_HOLD;
 		walk->statement->inner = walk_statement(declare->query, walk->statement->sql);
 	}
 	walk_fields(walk, node);
