@@ -68,6 +68,7 @@ bool connection_end(struct connection *connection, enum ending ending)
 
 	exchange_free(take_ptr(&connection->exchange));
 	login_free(take_ptr(&connection->login));
+	session_free(take_ptr(&connection->session));
 	stream_start(&connection->client);
 	if (ending == ENDING_BROKEN) {
 		stream_reset(&connection->server);
@@ -97,6 +98,7 @@ static void connection_free(struct connection *connection)
 {
 	exchange_free(connection->exchange);
 	login_free(connection->login);
+	session_free(connection->session);
 	detour_free(connection->detour);
 	scrubber_free(connection->scrubber);
 	buffer_free(&connection->hello);

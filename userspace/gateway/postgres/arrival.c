@@ -114,6 +114,14 @@ static bool answer_request(struct connection *connection)
 	return !is_for_tls || connection_enter(connection, &agreeing, bounds.head_time);
 }
 
+static struct text cancel_key_of(const struct startup *startup)
+{
+	struct text packet = buffer_text(&startup->packet);
+
+	text_take(&packet, 2 * sizeof(u32));
+	return packet;
+}
+
 static bool read_startup(struct connection *connection)
 {
 	struct startup *startup = &connection->login->startup;
@@ -132,6 +140,8 @@ static bool read_startup(struct connection *connection)
 		return answer_request(connection);
 	if (startup->code == CODE_CANCEL && client->input.size)
 		return refuse_excess(connection, "cancel request");
+	if (startup->code == CODE_CANCEL && session_cancel(cancel_key_of(startup)))
+		return connection_end(connection, ENDING_CLEAN);
 	return dial_begin(connection);
 }
 

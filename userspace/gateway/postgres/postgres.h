@@ -27,7 +27,7 @@ bool session_begin(struct connection *connection, struct database database);
  * If the session with this BackendKeyData waits for an approval, its statement is cancelled. Then
  * it returns true, and the server must not get the request.
  */
-bool session_cancel(const struct endpoint *server, struct text key);
+bool session_cancel(struct text key);
 
 /* These take NULL too. */
 void login_free(struct login *login);

@@ -23,12 +23,6 @@ void session_free(struct session *session)
 	free(session);
 }
 
-static bool end(struct connection *connection, enum ending ending)
-{
-	session_free(take_ptr(&connection->session));
-	return connection_end(connection, ending);
-}
-
 static bool is_within_reply(const struct session *session)
 {
 	return session->reply_left && session->reply_is_shown;
@@ -42,10 +36,10 @@ static bool give_up(struct connection *connection, int err)
 
 	gate_refuse_session(&connection->origin, session->database.hosts.list[0], cause);
 	if (is_within_reply(session))
-		return end(connection, ENDING_BROKEN);
+		return connection_end(connection, ENDING_BROKEN);
 	packet_add_error("FATAL", err == -EBADMSG ? SQLSTATE_PROTOCOL : SQLSTATE_LIMIT, told,
 			 &connection->client.output);
-	return end(connection, ENDING_CLEAN);
+	return connection_end(connection, ENDING_CLEAN);
 }
 
 /* Returns whether any step moved on, or fails. */
@@ -68,7 +62,7 @@ static bool converse(struct connection *connection)
 		return give_up(connection, result);
 	if (server->ending && stream_has_room(client)) {
 		if (!server->input.size && !session->reply_left)
-			return end(connection, ENDING_CLEAN);
+			return connection_end(connection, ENDING_CLEAN);
 		return give_up(connection, fail(-EBADMSG, "the server left within a message"));
 	}
 	result = repeat(orders_step, session);
@@ -76,7 +70,7 @@ static bool converse(struct connection *connection)
 		return give_up(connection, result);
 	/* TCP does not tell a client that has gone from one that has only ended its own side. */
 	if (client->is_leaving && batch_is_asking(&session->batch))
-		return end(connection, ENDING_BROKEN);
+		return connection_end(connection, ENDING_BROKEN);
 	if (!session->backlog.count) {
 		stream_rest(client);
 		stream_rest(server);
@@ -101,23 +95,20 @@ bool session_begin(struct connection *connection, struct database database)
 	return connection_enter(connection, &conversing, 0);
 }
 
-static bool has_key(const struct session *session, const struct endpoint *server, struct text key)
+static bool has_key(const struct session *session, struct text key)
 {
-	const struct endpoint *own = &session->connection->origin.destination;
-
-	return own->port == server->port && address_equal(&own->address, &server->address) &&
-	       key.size && key.size == session->cancel_key.size &&
+	return key.size && key.size == session->cancel_key.size &&
 	       !CRYPTO_memcmp(key.bytes, session->cancel_key.bytes, key.size);
 }
 
-bool session_cancel(const struct endpoint *server, struct text key)
+bool session_cancel(struct text key)
 {
 	struct session *session;
 
 	LIST_FOREACH(session, &sessions, others)
 	{
 		/* If the server is still busy, the request is for what it does. */
-		if (has_key(session, server, key) && batch_is_asking(&session->batch) &&
+		if (has_key(session, key) && batch_is_asking(&session->batch) &&
 		    !session->backlog.count) {
 			batch_refuse(
 				&session->batch, SQLSTATE_CANCELLED,
