@@ -2,11 +2,12 @@
 #pragma once
 
 #define SQL_MAX_BYTES 16777216
-/* Of the scanner, which goes over a run of operator characters again for each +, - and / in it. */
+/* The scanner goes over a run of operator characters again for each +, - and / in it. */
 #define SQL_MAX_RESCANS 67108864
-/* Of the parser. Rows of plain values do not count. */
-#define SQL_MAX_TOKENS 250000
-#define SQL_MAX_DEPTH 2000
+#define SQL_MAX_SCANNED_TOKENS 3000000
+/* Rows of plain values do not count. */
+#define SQL_MAX_PARSED_TOKENS 100000
+#define SQL_MAX_DEPTH 1000
 /* Packing a tree moves its bytes once for each level. */
 #define SQL_MAX_DEPTH_TIMES_BYTES 1073741824
 #define SQL_MAX_EFFECTS 1000
@@ -16,3 +17,5 @@
 
 #define SQL_QUOTE(number) #number
 #define SQL_LIMIT(name) SQL_QUOTE(name)
+#define SQL_TOO_DEEP \
+	"it nests or chains more than " SQL_LIMIT(SQL_MAX_DEPTH) " levels deep; simplify it"

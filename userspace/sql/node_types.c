@@ -97,7 +97,7 @@ static const struct node_type node_types[] = {
 	{ TYPE(delete_stmt), .kinds = KIND(DELETE), .visit = visit_delete },
 	{ TYPE(copy_stmt), .kinds = KIND(COPY), .visit = visit_copy },
 	{ TYPE(truncate_stmt), .kinds = KIND(TRUNCATE), .visit = visit_truncate },
-	{ TYPE(merge_stmt), .kinds = KIND(UPDATE), .visit = visit_merge },
+	{ TYPE(merge_stmt), .kinds = KIND(SELECT), .visit = visit_merge },
 	{ TYPE(lock_stmt), .kinds = KIND(UPDATE), .visit = visit_lock },
 
 	/* Only what is safe to allow beside `select`. */
@@ -134,8 +134,7 @@ static const struct node_type node_types[] = {
 	{ TYPE(create_op_family_stmt), .kinds = KIND(CREATE) },
 	{ TYPE(define_stmt), .kinds = KIND(CREATE), .visit = visit_define },
 	{ TYPE(create_publication_stmt), .kinds = KIND(CREATE), .visit = visit_create_publication },
-	{ TYPE(create_function_stmt), .kinds = KIND(CREATE), .visit = visit_create_function,
-	  .procedural = true },
+	{ TYPE(create_function_stmt), .kinds = KIND(CREATE), .procedural = true },
 	{ TYPE(create_trig_stmt), .kinds = KIND(CREATE), .procedural = true },
 	{ TYPE(create_event_trig_stmt), .kinds = KIND(CREATE), .procedural = true },
 	{ TYPE(rule_stmt), .kinds = KIND(CREATE), .procedural = true },

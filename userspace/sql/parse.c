@@ -1,6 +1,14 @@
-#include "sql/limits.h"
+#include "sql/parse.h"
+
 #include "sql/redact.h"
+#include "sql/thin.h"
 #include "sql/walk.h"
+#include "sql/weight.h"
+
+/* It bounds the memory of a script that is kept. */
+enum {
+	MAX_KEPT_TOKENS = 512,
+};
 
 static void add_unknown(struct sql_script *script, const struct tokens *tokens, size_t error_at,
 			bool is_whole, const char *fault)
@@ -33,14 +41,17 @@ static void add_statements(struct sql_script *script, const struct tokens *token
 	}
 }
 
-static void parse(const char *text, const struct tokens *tokens, struct sql_script *out)
+static void parse_thinned(const struct tokens *tokens, const struct tokens *thinned,
+			  struct sql_script *out)
 {
+	_cleanup_(freep) char *text = thin_text(thinned);
 	PgQueryProtobufParseResult result = pg_query_parse_protobuf(text);
 
 	if (result.error) {
-		_cleanup_(freep) char *fault = error_fault(result.error);
+		size_t offset = error_offset(result.error, text);
+		_cleanup_(freep) char *fault = error_fault(result.error, offset);
 
-		add_unknown(out, tokens, error_offset(result.error, text), true, fault);
+		add_unknown(out, tokens, offset, true, fault);
 	} else {
 		ProtobufCMessage *tree = xchecked(protobuf_c_message_unpack(
 			&pg_query__parse_result__descriptor, NULL, result.parse_tree.len,
@@ -50,6 +61,19 @@ static void parse(const char *text, const struct tokens *tokens, struct sql_scri
 		protobuf_c_message_free_unpacked(tree, NULL);
 	}
 	pg_query_free_protobuf_parse_result(result);
+}
+
+static void parse(const struct tokens *tokens, struct sql_script *out)
+{
+	_cleanup_(tokens_free) struct tokens thinned = { 0 };
+	const char *fault;
+
+	thin_rows(tokens, &thinned);
+	fault = weight_fault(&thinned);
+	if (fault)
+		add_unknown(out, tokens, 0, true, fault);
+	else
+		parse_thinned(tokens, &thinned, out);
 }
 
 static bool is_ascii(struct text text)
@@ -72,16 +96,44 @@ static void note_needs(struct sql_script *script, bool standard_strings, bool ut
 	}
 }
 
-void sql_parse(struct text sql, struct sql_script *out)
+/*
+ * In the statements that start with these words, the grammar looks at no constant's value but that
+ * of FLOAT(n), and the walk at none but those of set_config().
+ */
+static bool may_turn_on_a_value(const struct tokens *tokens, size_t at)
+{
+	const struct token *token = &tokens->items[at];
+	u16 type = token->type;
+
+	if (at && token[-1].type != ';')
+		return type == TOKEN(FLOAT_P) || token_is_set_config(tokens, token);
+	return type != TOKEN(SELECT) && type != TOKEN(INSERT) && type != TOKEN(UPDATE) &&
+	       type != TOKEN(DELETE_P) && type != TOKEN(MERGE) && type != TOKEN(WITH) &&
+	       type != TOKEN(EXECUTE) && type != TOKEN(BEGIN_P) && type != TOKEN(COMMIT) &&
+	       type != TOKEN(END_P);
+}
+
+static enum likeness likeness_of(const struct tokens *tokens, const struct sql_script *script)
+{
+	/* A fault's place moves with the lengths of constants. */
+	if (tokens->count > MAX_KEPT_TOKENS || (script->count && script->statements[0]->fault))
+		return LIKE_NONE;
+	for (size_t i = 0; i < tokens->count; i++)
+		if (may_turn_on_a_value(tokens, i))
+			return LIKE_SAME_TEXT;
+	return LIKE_SAME_SHAPE;
+}
+
+enum likeness sql_parse_afresh(struct text sql, struct sql_script *out)
 {
 	_cleanup_(tokens_free) struct tokens tokens = { 0 };
-	_cleanup_(freep) char *text = text_to_string(sql);
-	_cleanup_(freep) char *fault = tokens_scan(text, &tokens);
+	_cleanup_(freep) char *fault = tokens_scan(sql, &tokens);
 
 	*out = (struct sql_script){ 0 };
 	if (fault)
 		add_unknown(out, &tokens, 0, false, fault);
 	else
-		parse(text, &tokens, out);
+		parse(&tokens, out);
 	note_needs(out, tokens_need_standard_strings(&tokens), !is_ascii(sql));
+	return likeness_of(&tokens, out);
 }

@@ -4,26 +4,18 @@
 
 #define MORE "..."
 
-static bool is_constant(const struct token *token, u16 before)
+static bool is_value(const struct token *token, u16 before)
 {
-	switch (token->type) {
-	case TOKEN(ICONST):
-	case TOKEN(FCONST):
-		return true;
-	case TOKEN(TRUE_P):
-	case TOKEN(FALSE_P):
+	if (token->type == TOKEN(TRUE_P) || token->type == TOKEN(FALSE_P))
 		return before != TOKEN(IS) && before != TOKEN(NOT);
-	default:
-		return token_is_string(token);
-	}
+	return token_is_constant(token);
 }
 
 /* A setting's value needs no quotes, and a password may lack them by mistake. */
 static bool is_bare_value(const struct token *token, u16 before, bool in_value, bool is_faulty)
 {
-	bool is_word =
-		token->type == TOKEN(IDENT) || token->type == TOKEN(UIDENT) ||
-		(token->keyword && token->keyword != PG_QUERY__KEYWORD_KIND__RESERVED_KEYWORD);
+	bool is_word = token->type == TOKEN(IDENT) || token->type == TOKEN(UIDENT) ||
+		       (token->keyword && token->keyword != KEYWORD(RESERVED));
 
 	return is_word && (in_value || (is_faulty && before == TOKEN(PASSWORD)));
 }
@@ -58,7 +50,7 @@ static char *show(const struct tokens *tokens, size_t first, size_t end, bool is
 
 	for (size_t i = first; i < end && out.size <= SQL_MAX_SHOWN; i++) {
 		const struct token *token = &tokens->items[i];
-		struct text text = { tokens->text + token->start, token->end - token->start };
+		struct text text = token_text(tokens, token);
 		u16 before = i > first ? token[-1].type : ';';
 
 		if (before == ';') {
@@ -68,7 +60,7 @@ static char *show(const struct tokens *tokens, size_t first, size_t end, bool is
 		in_value |= is_setting && (before == '=' || before == TOKEN(TO));
 		if (i > first && token[-1].end < token->start)
 			buffer_add(&out, text_of(" "));
-		if (is_constant(token, before) || is_bare_value(token, before, in_value, is_faulty))
+		if (is_value(token, before) || is_bare_value(token, before, in_value, is_faulty))
 			text = text_of("?");
 		buffer_add(&out, text_take(&text, SQL_MAX_SHOWN + 1));
 	}

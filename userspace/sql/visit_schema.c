@@ -50,10 +50,8 @@ void visit_any_table(struct walk *walk, const void *node)
 /* VACUUM and its like work on every table if they name none. */
 void visit_maintenance(struct walk *walk, const void *node)
 {
-	size_t effects = walk->effects;
-
 	walk_fields(walk, node);
-	if (walk->effects == effects)
+	if (!walk->kinds)
 		affect_any(walk, walk->place.kinds);
 }
 
@@ -133,19 +131,11 @@ void visit_create_schema(struct walk *walk, const void *node)
 	walk_fields(walk, node);
 }
 
-/* Its body has effects of its own, which must not stand for this one. */
-void visit_create_function(struct walk *walk, const void *node)
-{
-	affect(walk, KIND(CREATE), REACH_NONE, NULL, NULL);
-	walk_fields(walk, node);
-}
-
 /* Collations and the like are only data. */
 void visit_define(struct walk *walk, const void *node)
 {
 	const PgQuery__DefineStmt *define = node;
 
-	affect(walk, KIND(CREATE), REACH_NONE, NULL, NULL);
 	walk_fields(walk, node);
 	if (define->kind != OBJECT(COLLATION) && define->kind != OBJECT(TSCONFIGURATION) &&
 	    define->kind != OBJECT(TSDICTIONARY))
@@ -155,7 +145,6 @@ void visit_define(struct walk *walk, const void *node)
 /* A subscriber reads what is published. */
 void visit_create_publication(struct walk *walk, const void *node)
 {
-	affect(walk, KIND(CREATE), REACH_NONE, NULL, NULL);
 	if (((const PgQuery__CreatePublicationStmt *)node)->for_all_tables)
 		affect_any(walk, KIND(SELECT));
 	walk_fields(walk, node);
@@ -165,7 +154,6 @@ void visit_published(struct walk *walk, const void *node)
 {
 	const PgQuery__PublicationObjSpec *published = node;
 
-	affect(walk, walk->place.kinds, REACH_NONE, NULL, NULL);
 	if (!published->pubtable)
 		affect(walk, KIND(SELECT), REACH_UNKNOWN, published->name, NULL);
 	visit_reference(walk, node);
@@ -176,7 +164,12 @@ static u32 walk_action(struct walk *walk, const PgQuery__AlterTableCmd *action)
 {
 	bool names_column = walk_condition(walk, action->def);
 
-	cascade(walk, action->behavior);
+	/* ALTER TYPE ... ADD ATTRIBUTE ... CASCADE changes the tables of that type, and drops
+	 * nothing. */
+	if (action->subtype != ACTION(AddColumn) && action->subtype != ACTION(AlterColumnType))
+		cascade(walk, action->behavior);
+	else if (action->behavior == PG_QUERY__DROP_BEHAVIOR__DROP_CASCADE)
+		affect_any(walk, KIND(ALTER));
 	switch (action->subtype) {
 	case ACTION(DropColumn):
 	case ACTION(DetachPartition):
@@ -217,7 +210,6 @@ void visit_alter_table(struct walk *walk, const void *node)
 
 void visit_alter_domain(struct walk *walk, const void *node)
 {
-	affect(walk, KIND(ALTER), REACH_NONE, NULL, NULL);
 	walk_fields(walk, node);
 	cascade(walk, ((const PgQuery__AlterDomainStmt *)node)->behavior);
 }
@@ -256,7 +248,6 @@ void visit_set_schema(struct walk *walk, const void *node)
 void visit_change_owner(struct walk *walk, const void *node)
 {
 	walk_fields(walk, node);
-	affect(walk, KIND(ALTER), REACH_NONE, NULL, NULL);
 	affect(walk, KIND(GRANT), REACH_NONE, NULL, NULL);
 }
 

@@ -127,12 +127,14 @@ static void set(struct walk *walk, const char *name, const PgQuery__Node *value)
 		walk->statement->misreading = sql_setting_misreading(name, plain_value(value));
 }
 
-/* Within ALTER ROLE or CREATE FUNCTION it is no statement of its own. */
+/* It may be part of ALTER ROLE and its like. A function's own setting ends with its call. */
 void visit_set(struct walk *walk, const void *node)
 {
 	const PgQuery__VariableSetStmt *setting = node;
+	const ProtobufCMessage *root = walk->root;
 
-	if (setting->n_args)
+	if (setting->n_args && root->descriptor != &pg_query__create_function_stmt__descriptor &&
+	    root->descriptor != &pg_query__alter_function_stmt__descriptor)
 		set(walk, setting->name, setting->args[0]);
 	walk_fields(walk, node);
 }

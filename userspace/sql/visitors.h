@@ -17,6 +17,6 @@ visitor visit_prepare, visit_execute, visit_deallocate, visit_declare, visit_fet
 /* visit_schema.c */
 visitor visit_any_table, visit_maintenance, visit_drop, visit_comment, visit_security_label,
 	visit_reference, visit_create_table, visit_create_table_as, visit_create_view,
-	visit_create_schema, visit_create_function, visit_define, visit_create_publication,
-	visit_published, visit_alter_table, visit_alter_domain, visit_rename, visit_set_schema,
-	visit_change_owner, visit_grant, visit_refresh;
+	visit_create_schema, visit_define, visit_create_publication, visit_published,
+	visit_alter_table, visit_alter_domain, visit_rename, visit_set_schema, visit_change_owner,
+	visit_grant, visit_refresh;

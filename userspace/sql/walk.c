@@ -22,20 +22,23 @@ struct sql_statement *walk_statement(const PgQuery__Node *root, const char *sql)
 	return walk.statement;
 }
 
-static void visit(struct walk *walk, const struct node_type *type, const void *node)
+/* A statement that did nothing of its own kind to a table does it to none. */
+static void visit_statement(struct walk *walk, const struct node_type *type, const void *node)
 {
 	bool is_part_of_query = walk->place.in_query;
-	size_t effects = walk->effects;
+	u32 outer_kinds = walk->kinds, own_kinds;
 
-	if (type->kinds) {
-		walk->place.kinds = type->kinds;
-		walk->place.in_query = false;
-	}
+	walk->kinds = 0;
+	walk->place.kinds = type->kinds;
+	walk->place.in_query = false;
 	(type->visit ?: walk_fields)(walk, node);
-	if (type->kinds && walk->effects == effects && !is_part_of_query)
+	/* Whatever a query or EXPLAIN holds is its own. */
+	own_kinds = type->kinds == KIND(SELECT) ? ~0U : type->kinds | walk->place.kinds;
+	if (!(walk->kinds & own_kinds) && !is_part_of_query)
 		affect(walk, walk->place.kinds, REACH_NONE, NULL, NULL);
 	if (type->procedural)
 		affect_any(walk, KIND(PROCEDURAL));
+	walk->kinds |= outer_kinds;
 }
 
 void walk_node(struct walk *walk, const void *node)
@@ -47,8 +50,10 @@ void walk_node(struct walk *walk, const void *node)
 	if (!message || walk->statement->fault)
 		return;
 	type = node_type_of(message->descriptor);
-	if (type)
-		visit(walk, type, message);
+	if (type && type->kinds)
+		visit_statement(walk, type, message);
+	else if (type)
+		(type->visit ?: walk_fields)(walk, message);
 	else
 		walk->statement->fault = xasprintf("reins does not know what a %s does",
 						   message->descriptor->short_name);
@@ -103,11 +108,11 @@ bool walk_condition(struct walk *walk, const PgQuery__Node *condition)
 
 void affect(struct walk *walk, u32 kinds, enum reach reach, const char *schema, const char *table)
 {
+	walk->kinds |= kinds;
 	if (walk->place.only_plans)
 		kinds = KIND(SELECT);
 	if (walk->place.copies && kinds == KIND(SELECT))
 		kinds |= KIND(COPY);
-	walk->effects++;
 	statement_add(walk->statement, kinds, reach, schema && *schema ? schema : NULL, table);
 }
 

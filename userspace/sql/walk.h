@@ -27,8 +27,8 @@ struct walk {
 	struct sql_statement *statement;
 	const void *root;
 	struct place place; /* a visitor may change it; walk_node() restores it */
-	size_t effects;	    /* how many were met, with repeats */
-	size_t columns;	    /* likewise */
+	u32 kinds;	    /* of the effects met in the innermost statement */
+	size_t columns;	    /* how many were named */
 };
 
 struct node_type {
