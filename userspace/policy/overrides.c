@@ -9,7 +9,7 @@ bool header_overrides_target(const struct http_header *header)
 	return header_is(header, "x-original-url") || header_is(header, "x-rewrite-url");
 }
 
-static bool header_overrides_method(const struct http_header *header)
+bool header_overrides_method(const struct http_header *header)
 {
 	return header_is(header, "x-http-method-override") || header_is(header, "x-http-method") ||
 	       header_is(header, "x-method-override");

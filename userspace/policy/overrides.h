@@ -8,8 +8,9 @@ enum {
 	MAX_METHOD_READINGS = 8,
 };
 
-/* Does its value stand for the request's target? */
+/* Does its value stand for the request's target, or its method? */
 bool header_overrides_target(const struct http_header *header);
+bool header_overrides_method(const struct http_header *header);
 /* These add the methods that are new, in upper case. `query` has the fields of the query. */
 int methods_add_of_head(struct strings *methods, const struct http_request *request,
 			const struct fields *query);
