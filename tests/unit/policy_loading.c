@@ -213,20 +213,6 @@ static void a_limit_needs_a_later_rule_to_catch_its_excess(void **state)
 	}
 }
 
-static void what_this_version_cannot_enforce_does_not_load(void **state)
-{
-	static const char *const keys[] = { "aws" };
-
-	(void)state;
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		_cleanup_(freep) char *text = xasprintf(RULE("{deny: connect, %s: x}"), keys[i]);
-
-		assert_refused(text, "p.yaml:3:21: this version of reins cannot enforce the key");
-	}
-	assert_refused("version: 1\ncredentials: [{type: aws}]",
-		       "p.yaml:2:15: a credential needs 'from'");
-}
-
 static void the_way_a_file_was_saved_changes_nothing(void **state)
 {
 	static const char *const forms[] = {
@@ -341,7 +327,6 @@ int main(void)
 		POLICY_TEST(each_fault_in_a_network_rule_has_its_place_and_cause),
 		POLICY_TEST(each_fault_in_a_condition_has_its_place_cause_and_cure),
 		POLICY_TEST(a_limit_needs_a_later_rule_to_catch_its_excess),
-		POLICY_TEST(what_this_version_cannot_enforce_does_not_load),
 		POLICY_TEST(the_way_a_file_was_saved_changes_nothing),
 		POLICY_TEST(json_s_surrogate_pairs_are_characters),
 		POLICY_TEST(a_policy_without_rules_allows_everything),

@@ -372,10 +372,10 @@ static void each_fault_has_its_place_and_cause(void **state)
 		{ "params: {'to[]': x}", "'a' for a[]" },
 		{ "params: {a..b: x}", "a part of 'a..b' is empty" },
 		{ "params: {a: '[x'}", "3:42: '[' is not closed" },
-		{ "path: /a", "which takes: host, port, method, url, params, except" },
+		{ "path: /a", "which takes: host, port, method, url, aws, params, except" },
 		{ "socket: /a", "'socket' does not fit" },
 		{ "list: l", "'list' does not fit" },
-		{ "aws: x", "cannot enforce the key 'aws'" },
+		{ "aws: x", "'x' is no AWS action" },
 	};
 
 	(void)state;

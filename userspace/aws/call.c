@@ -17,6 +17,7 @@ struct addressee {
 	bool is_at_aws, is_signed, is_presigned;
 	struct aws_host host;
 	const struct aws_service *service; /* NULL if nothing names it, or with a fault */
+	const struct aws_service *meant;   /* the likeliest, for the form of an error */
 	const char *fault;
 };
 
@@ -39,11 +40,11 @@ static bool has_aws_header(const struct http_request *request)
 {
 	for (size_t i = 0; i < request->header_count; i++) {
 		const struct http_header *header = &request->headers[i];
+		struct text value = text_trim(header->value);
 
-		if (header_is(header, "authorization") ? text_has_prefix(header->value, "aws4-") ||
-								 text_has_prefix(header->value, "aws ")
-						       : header_is(header, "x-amz-target") ||
-								 header_is(header, "amz-sdk-request"))
+		if (header_is(header, "x-amz-target") || header_is(header, "amz-sdk-request") ||
+		    (header_is(header, "authorization") &&
+		     (text_has_prefix(value, "aws4-") || text_has_prefix(value, "aws "))))
 			return true;
 	}
 	return false;
@@ -69,6 +70,7 @@ static void name_service(const struct http_request *request, struct addressee *t
 	to->is_signed = found || has_old_s3_signature(request);
 	if (to->is_signed && found >= 0)
 		service = aws_service_named(found ? signature.service : text_of("s3"));
+	to->meant = to->host.service ?: service;
 	if (found < 0)
 		to->fault = "its signature is malformed, or is not its only one";
 	else if (to->is_at_aws ? !to->host.service : to->is_signed && !service)
@@ -83,10 +85,11 @@ static void name_service(const struct http_request *request, struct addressee *t
 static enum aws_protocol protocol_for(const struct http_request *request,
 				      const struct addressee *to)
 {
-	const struct aws_service *service = to->service ?: to->host.service;
-	unsigned speaks = service ? service->speaks : to->is_signed ? 0 : SPEAKS_QUERY;
+	const struct aws_service *service = to->meant;
+	unsigned speaks = to->is_signed || to->is_at_aws ? SPEAKS_REST : SPEAKS_QUERY;
 	struct text value;
 
+	speaks = service ? service->speaks : speaks;
 	if (speaks & SPEAKS_S3)
 		return AWS_S3;
 	if (header_find(request, "smithy-protocol", &value))
@@ -94,7 +97,7 @@ static enum aws_protocol protocol_for(const struct http_request *request,
 	if (header_find(request, "x-amz-target", &value))
 		return AWS_JSON;
 	if (!(speaks & SPEAKS_QUERY) || !rpc_path_fits(request, service))
-		return AWS_REST;
+		return speaks & SPEAKS_REST_XML ? AWS_REST_XML : AWS_REST;
 	return service && strcmp(service->prefix, "ec2") == 0 ? AWS_EC2 : AWS_QUERY;
 }
 
@@ -147,13 +150,14 @@ void aws_call_read(const struct http_request *request, struct aws_call *out)
 
 	*out = (struct aws_call){ .protocol = address(request, &to) };
 	out->is_at_aws = to.is_at_aws;
-	out->is_link = to.is_presigned && out->protocol == AWS_S3 &&
-		       (text_is_word(request->method, "get") || text_is_word(request->method, "head"));
+	out->is_link =
+		to.is_presigned && out->protocol == AWS_S3 &&
+		(text_is_word(request->method, "get") || text_is_word(request->method, "head"));
 	if (to.fault)
 		aws_call_fail(out, to.fault);
 	else if (is_disguised(request))
 		aws_call_fail(out, "a header overrides its method or its path, or hides another");
-	else if (out->protocol == AWS_REST)
+	else if (out->protocol == AWS_REST || out->protocol == AWS_REST_XML)
 		aws_call_fail(out, to.service ? UNKNOWN_PROTOCOL : UNKNOWN_SERVICE);
 	else if (out->protocol == AWS_S3)
 		s3_read(request, to.is_at_aws ? &to.host : NULL, out);

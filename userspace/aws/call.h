@@ -10,8 +10,9 @@ enum aws_protocol {
 	AWS_EC2, /* as the query protocol, with errors in another form */
 	AWS_JSON,
 	AWS_S3,
-	AWS_REST, /* any other */
-	AWS_CBOR, /* Smithy's RPC v2 */
+	AWS_REST,     /* any other */
+	AWS_REST_XML, /* likewise, with errors in XML */
+	AWS_CBOR,     /* Smithy's RPC v2 */
 };
 
 enum {

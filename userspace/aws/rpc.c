@@ -1,6 +1,7 @@
 #include "aws/rpc.h"
 
 #include <ctype.h>
+#include <errno.h>
 
 #include "policy/media.h"
 

@@ -63,11 +63,32 @@ static bool has_option(const struct http_request *request, const char *lower)
 static bool is_plain_key(struct text key)
 {
 	static const char *const keys[] = {
-		"AWSAccessKeyId", "Expires", "Signature", "bucket-region", "content-md5",
-		"content-type", "continuation-token", "delimiter", "encoding-type", "fetch-owner",
-		"id", "key-marker", "marker", "max-buckets", "max-directory-buckets", "max-keys",
-		"max-parts", "max-uploads", "part-number-marker", "partNumber", "prefix",
-		"select-type", "start-after", "upload-id-marker", "version-id-marker", "versionId",
+		"AWSAccessKeyId",
+		"Expires",
+		"Signature",
+		"bucket-region",
+		"content-md5",
+		"content-type",
+		"continuation-token",
+		"delimiter",
+		"encoding-type",
+		"fetch-owner",
+		"id",
+		"key-marker",
+		"marker",
+		"max-buckets",
+		"max-directory-buckets",
+		"max-keys",
+		"max-parts",
+		"max-uploads",
+		"part-number-marker",
+		"partNumber",
+		"prefix",
+		"select-type",
+		"start-after",
+		"upload-id-marker",
+		"version-id-marker",
+		"versionId",
 		"x-id",
 	};
 	struct text start = key;
@@ -198,7 +219,8 @@ static bool grants_access(const struct http_request *request)
 	return count > 1 ||
 	       (count && !is_exactly(acl, "private") && !is_exactly(acl, "bucket-owner-read") &&
 		!is_exactly(acl, "bucket-owner-full-control")) ||
-	       has_option(request, "x-amz-grant-read") || has_option(request, "x-amz-grant-write") ||
+	       has_option(request, "x-amz-grant-read") ||
+	       has_option(request, "x-amz-grant-write") ||
 	       has_option(request, "x-amz-grant-read-acp") ||
 	       has_option(request, "x-amz-grant-write-acp") ||
 	       has_option(request, "x-amz-grant-full-control");
@@ -325,7 +347,8 @@ static bool may_be_for_another(const struct http_request *request, bool is_at_aw
 	return !is_at_aws &&
 	       (has_option(request, "x-amz-account-id") || text_starts_with(path, "/v20180820/") ||
 		(is_exactly(request->method, "POST") && is_exactly(path, "/") &&
-		 (header_find(request, "content-type", &type) > 1 || media_of(type) == MEDIA_FORM)));
+		 (header_find(request, "content-type", &type) > 1 ||
+		  media_of(type) == MEDIA_FORM)));
 }
 
 void s3_read(const struct http_request *request, const struct aws_host *host, struct aws_call *call)

@@ -7,7 +7,7 @@
 
 // clang-format off
 #define JSON(prefix) { prefix, SPEAKS_JSON, NULL }
-#define REST(prefix) { prefix, 0, NULL }
+#define REST(prefix) { prefix, SPEAKS_REST, NULL }
 
 /*
  * A service with paths ignores an Action or an X-Amz-Target, so those are believed only for the
@@ -33,6 +33,8 @@ const struct aws_service aws_services[] = {
 	{ "ses", SPEAKS_QUERY | SPEAKS_JSON, "2010-12-01" },
 	{ "sns", SPEAKS_QUERY, "2010-03-31" },
 	{ "sqs", SPEAKS_QUERY | SPEAKS_JSON, "2012-11-05" },
+	{ "cloudfront", SPEAKS_REST_XML, NULL },
+	{ "route53", SPEAKS_REST_XML, NULL },
 
 	JSON("a4b"), JSON("acm"), JSON("acm-pca"), JSON("aco-automation"),
 	JSON("airflow-serverless"), JSON("aoss"), JSON("application-autoscaling"),
@@ -73,14 +75,14 @@ const struct aws_service aws_services[] = {
 
 	REST("access-analyzer"), REST("account"), REST("amplify"), REST("apigateway"),
 	REST("appconfig"), REST("appmesh"), REST("appsync"), REST("aps"), REST("backup"),
-	REST("batch"), REST("chime"), REST("cloudfront"), REST("codeartifact"), REST("connect"),
+	REST("batch"), REST("chime"), REST("codeartifact"), REST("connect"),
 	REST("controltower"), REST("detective"), REST("dlm"), REST("dsql"), REST("ebs"),
 	REST("eks"), REST("eks-auth"), REST("elasticfilesystem"), REST("emr-containers"),
 	REST("emr-serverless"), REST("es"), REST("execute-api"), REST("fis"), REST("glacier"),
 	REST("grafana"), REST("guardduty"), REST("imagebuilder"), REST("inspector2"), REST("kafka"),
 	REST("lakeformation"), REST("lambda"), REST("lex"), REST("macie2"), REST("mediaconvert"),
 	REST("mq"), REST("pipes"), REST("polly"), REST("quicksight"), REST("ram"), REST("rds-data"),
-	REST("resource-groups"), REST("rolesanywhere"), REST("route53"), REST("s3-outposts"),
+	REST("resource-groups"), REST("rolesanywhere"), REST("s3-outposts"),
 	REST("s3tables"), REST("s3vectors"), REST("savingsplans"), REST("scheduler"),
 	REST("securityhub"), REST("signer"), REST("signin"), REST("sso-oauth"), REST("vpc-lattice"),
 	REST("xray"),
@@ -155,7 +157,8 @@ struct text label_take_last(struct text *name)
 static bool take_ending(struct text *text, const char *ending)
 {
 	size_t size = strlen(ending);
-	bool ends = text->size >= size && text_is_word(text_after(*text, text->size - size), ending);
+	bool ends =
+		text->size >= size && text_is_word(text_after(*text, text->size - size), ending);
 
 	text->size -= ends ? size : 0;
 	return ends;

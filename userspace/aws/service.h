@@ -7,11 +7,14 @@ enum {
 	SPEAKS_QUERY = 1 << 0,
 	SPEAKS_JSON = 1 << 1, /* or the same calls in CBOR */
 	SPEAKS_S3 = 1 << 2,
+	/* In these the path names the action, and reins does not know the paths. */
+	SPEAKS_REST = 1 << 3,
+	SPEAKS_REST_XML = 1 << 4,
 };
 
 struct aws_service {
-	const char *prefix;  /* as IAM spells it */
-	unsigned speaks;     /* 0 if it has only paths, which reins does not know */
+	const char *prefix; /* as IAM spells it */
+	unsigned speaks;
 	const char *version; /* of its query protocol */
 };
 

@@ -176,10 +176,8 @@ static const char *phrase_of(u16 status)
 
 void compose_own_response(u16 status, struct buffer *out)
 {
-	buffer_printf(out,
-		      "HTTP/1.1 %u %s\r\nServer: reins-gateway\r\n"
-		      "Content-Type: text/plain; charset=utf-8\r\n",
-		      status, phrase_of(status));
+	buffer_printf(out, "HTTP/1.1 %u %s\r\nServer: reins-gateway\r\n", status,
+		      phrase_of(status));
 }
 
 void compose_persistence(const struct parsed_request *request, struct buffer *out)

@@ -12,7 +12,7 @@ void compose_request_end(const struct body *body, struct buffer *out);
 
 /* The status line and the server's headers, but those of framing. The head is not ended. */
 void compose_response(const struct head *head, bool is_scrubbed, struct buffer *out);
-/* The start of the gateway's own response, with a body of plain text. */
+/* The start of the gateway's own response. Its Content-Type must follow. */
 void compose_own_response(u16 status, struct buffer *out);
 void compose_framing(enum framing framing, u64 length, struct buffer *out);
 /* These end a head. */

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/format.h"
+#include "gateway/aws/refusal.h"
 #include "gateway/compose.h"
 #include "gateway/upstream.h"
 
@@ -60,21 +61,27 @@ bool exchange_finish(struct exchange *exchange)
 	return exchange_await(connection);
 }
 
+static void write_plainly(struct text line, struct buffer *headers, struct buffer *body)
+{
+	buffer_printf(headers, "Content-Type: text/plain; charset=utf-8\r\n");
+	buffer_add(body, line);
+	buffer_append(body, "\n", !line.size || line.bytes[line.size - 1] != '\n');
+}
+
 static bool answer(struct exchange *exchange, u16 status, const char *text)
 {
 	struct parsed_request *request = &exchange->request;
 	struct buffer *out = &exchange->connection->client.output;
-	struct text line = text_of(text);
-	bool needs_newline = !line.size || text[line.size - 1] != '\n';
+	_cleanup_(buffer_free) struct buffer body = { 0 };
 
 	request->keeps_alive &= request->body.is_done;
 	compose_own_response(status, out);
-	compose_framing(FRAMING_LENGTH, line.size + needs_newline, out);
+	if (!aws_refusal_write(&exchange->judged, status, text, out, &body))
+		write_plainly(text_of(text), out, &body);
+	compose_framing(FRAMING_LENGTH, body.size, out);
 	compose_persistence(request, out);
-	if (!is_word(request->head.method, "HEAD")) {
-		buffer_add(out, line);
-		buffer_append(out, "\n", needs_newline);
-	}
+	if (!is_word(request->head.method, "HEAD"))
+		buffer_add(out, buffer_text(&body));
 	exchange_record(exchange, exchange->has_departed ? 0 : status);
 	return exchange_finish(exchange);
 }

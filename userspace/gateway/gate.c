@@ -9,6 +9,7 @@
 #include "gateway/record.h"
 #include "gateway/summary.h"
 #include "journal/mask.h"
+#include "policy/aws_trial.h"
 
 enum {
 	STATUS_BAD_REQUEST = 400,
@@ -273,6 +274,8 @@ enum ruling passage_judge(struct passage *passage)
 		remark = remark_on(buffer_text(&reading), &told);
 	else if (query && !remark)
 		remark = query->statement->fault;
+	else if (!remark)
+		remark = action_explain(&gateway.policy, decision, request, &told);
 	if (decision->verdict >= VERDICT_DENY)
 		return refuse(passage, STATUS_FORBIDDEN, remark);
 	if (decision->verdict == VERDICT_ALLOW)

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "aws/call.h"
 #include "gateway/ledger.h"
 #include "gateway/link.h"
 
@@ -28,6 +29,9 @@ static void add_request(const struct http_request *request)
 {
 	record_add(FIELD_METHOD, request->method);
 	record_add(FIELD_URL, request->target);
+	worked_out.size = 0;
+	aws_action_tell(request, &worked_out);
+	record_add(FIELD_AWS, buffer_text(&worked_out));
 }
 
 static void add_query(const struct sql_query *query)

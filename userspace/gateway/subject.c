@@ -1,5 +1,7 @@
 #include "gateway/subject.h"
 
+#include "aws/call.h"
+
 const char *subject_host(struct subject subject)
 {
 	return subject.query ? subject.query->hosts[0] : subject.request->host;
@@ -26,6 +28,7 @@ static void identify_request(const struct http_request *request, struct buffer *
 	text_next_part(&target, '?', &path);
 	buffer_printf(out, "%.*s %.*s ", (int)request->method.size, request->method.bytes,
 		      (int)path.size, path.bytes);
+	aws_action_tell(request, out);
 }
 
 static void identify_query(const struct sql_query *query, struct buffer *out)

@@ -1,10 +1,12 @@
 /*
- * A request is judged once for each method and path that a server may read in it, and the matcher
- * keeps the strictest verdict. Nothing is worked out until a rule turns on it.
+ * A request is judged once for each method, path and AWS action that a server may read in it, and
+ * the matcher keeps the strictest verdict. Nothing is worked out until a rule turns on it.
  */
 #include "policy/http_request.h"
 
 #include "base/error.h"
+#include "policy/aws_trial.h"
+#include "policy/doubt.h"
 #include "policy/overrides.h"
 #include "policy/params.h"
 #include "policy/request_rule.h"
@@ -35,6 +37,12 @@ struct trial {
 	bool has_query_fields, needs_body;
 	u8 *params_fits; /* by rule: an enum fit plus one, or 0 */
 
+	/* Rules with `aws` see the fields as the call's protocol has them. */
+	struct aws_trial aws;
+	struct aspect call_body;
+	struct fields call_fields;
+	bool has_call_fields;
+
 	/* The reading in hand. */
 	size_t method_index, path_index;
 	struct buffer folded_path;
@@ -50,6 +58,9 @@ static void trial_free(struct trial *trial)
 	paths_free(&trial->paths);
 	fields_free(&trial->fields);
 	free(trial->params_fits);
+	aws_call_free(&trial->aws.call);
+	free(trial->call_body.fault);
+	fields_free(&trial->call_fields);
 	buffer_free(&trial->folded_path);
 }
 
@@ -149,11 +160,12 @@ static bool path_matches(struct trial *trial, const Rule *rule, u32 index, enum 
 /* By the fields so far, which are all if `are_whole`. */
 static enum fit fields_fit(const struct trial *trial, const Rule *rule, u32 index, bool are_whole)
 {
+	const struct fields *fields = rule->n_actions ? &trial->call_fields : &trial->fields;
 	bool are_met = true;
 
 	for (unsigned i = 0; i < rule->n_params; i++) {
 		enum param_result result =
-			param_match(&trial->policy->tables, rule, index, i, &trial->fields);
+			param_match(&trial->policy->tables, rule, index, i, fields);
 
 		if (result == PARAM_BROKEN || (are_whole && result == PARAM_UNMET))
 			return FIT_NOT;
@@ -170,24 +182,52 @@ static bool conditions_hold(const struct trial *trial, const struct table_rule *
 	       (!row->limit || limit_admits(&trying, row));
 }
 
+/* These return the aspect that tells whether the fields are all. */
+static struct aspect *list_fields(struct trial *trial)
+{
+	list_query_fields(trial);
+	if (trial->request->body_state != BODY_UNREAD && !trial->body.is_listed)
+		note_listed(&trial->body, fields_add_body(&trial->fields, trial->request));
+	return &trial->body;
+}
+
+static struct aspect *list_call_fields(struct trial *trial)
+{
+	enum aws_protocol protocol = trial->aws.call.protocol;
+	int err;
+
+	if (trial->has_call_fields)
+		return &trial->call_body;
+	trial->has_call_fields = true;
+	err = aws_fields_list(trial->request, protocol, &trial->call_fields);
+	if (protocol == AWS_S3 || trial->request->body_state != BODY_UNREAD)
+		note_listed(&trial->call_body, err);
+	return &trial->call_body;
+}
+
 static enum fit params_fit(struct trial *trial, const Rule *rule, const struct table_rule *row,
 			   u32 index)
 {
 	const struct http_request *request = trial->request;
-	enum fit fit;
+	struct aspect *body = rule->n_actions ? list_call_fields(trial) : list_fields(trial);
+	enum fit fit = fields_fit(trial, rule, index, body->is_listed && !body->error);
 
-	list_query_fields(trial);
-	if (request->body_state != BODY_UNREAD && !trial->body.is_listed)
-		note_listed(&trial->body, fields_add_body(&trial->fields, request));
-	fit = fields_fit(trial, rule, index, trial->body.is_listed && !trial->body.error);
 	if (fit != FIT_UNKNOWN)
 		return fit;
 	if (!conditions_hold(trial, row, index))
 		return FIT_NOT;
-	note_asker(&trial->body, row, index);
+	note_asker(body, row, index);
 	trial->needs_body |= request->body_state == BODY_UNREAD;
 	/* An audited layer refuses nothing, but enforced ones may turn on its labels. */
 	return row->audit && row->label ? FIT_SURE : FIT_UNKNOWN;
+}
+
+static enum fit await_body(struct trial *trial, const struct table_rule *row, u32 index)
+{
+	if (!conditions_hold(trial, row, index))
+		return FIT_NOT;
+	trial->needs_body = true;
+	return FIT_UNKNOWN;
 }
 
 static enum fit request_fits(void *data, const struct table_rule *row, u32 index)
@@ -207,6 +247,17 @@ static enum fit request_fits(void *data, const struct table_rule *row, u32 index
 		if (!strings_contain(rule->methods, rule->n_methods,
 				     trial->methods.list[trial->method_index]))
 			return FIT_NOT;
+	}
+	switch (rule->n_actions ? action_fit(&trial->aws, trial->policy, trial->request, rule)
+				: ACTION_FITS) {
+	case ACTION_UNFIT:
+		return FIT_NOT;
+	case ACTION_UNREAD:
+		return await_body(trial, row, index);
+	case ACTION_UNKNOWN:
+		return fit_in_doubt(trial->matcher, row, index);
+	case ACTION_FITS:
+		break;
 	}
 	if (!rule->n_params)
 		return FIT_SURE;
@@ -250,6 +301,17 @@ static int judge_reading(struct trial *trial)
 	return 0;
 }
 
+static int judge_actions(struct trial *trial)
+{
+	int err;
+
+	trial->aws.action_index = 0;
+	do
+		err = judge_reading(trial);
+	while (!err && ++trial->aws.action_index < trial->aws.call.action_count);
+	return err;
+}
+
 /* For an audited rule, that is only noted. */
 static int refuse_if_faulty(const struct trial *trial, const struct aspect *aspect,
 			    const char *what)
@@ -290,6 +352,8 @@ static int conclude(const struct trial *trial)
 		err = refuse_if_faulty(trial, &trial->method, "method");
 	if (!err)
 		err = refuse_if_faulty(trial, &trial->body, "body");
+	if (!err)
+		err = refuse_if_faulty(trial, &trial->call_body, "body");
 	if (err < 0)
 		return err;
 	if (trial->reading && trial->matcher->decision.verdict == VERDICT_ASK &&
@@ -313,7 +377,7 @@ int request_judge_telling(const struct compiled_policy *policy, struct matcher *
 	for (; !err && trial.method_index < trial.methods.count; trial.method_index++) {
 		trial.path_index = 0;
 		do
-			err = judge_reading(&trial);
+			err = judge_actions(&trial);
 		while (!err && ++trial.path_index < trial.paths.count);
 	}
 	return err < 0 ? err : conclude(&trial);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "policy/aws_rule.h"
 #include "policy/inquiry.h"
 #include "policy/lint.h"
 #include "policy/nearest.h"
@@ -48,6 +49,7 @@ static bool has_parameter(const char *url)
 
 void lint_request_slips(const Rule *rule, struct warnings *warnings)
 {
+	lint_actions(rule, warnings);
 	for (size_t i = 0; i < rule->n_methods; i++)
 		warn_of_method(rule, rule->methods[i], warnings);
 	for (size_t i = 0; i < rule->n_urls; i++) {
@@ -274,7 +276,8 @@ static bool demands(const Rule *rule, const Param *wide)
 /* A refusal that is left only with other letter case counts as hidden: nobody means that. */
 bool request_subsumes(const struct tables *tables, const Rule *wide, u32 index, const Rule *narrow)
 {
-	if (wide->n_url_exceptions || (wide->n_urls && !narrow->n_urls) ||
+	if (!actions_subsume(wide, narrow) || wide->n_url_exceptions ||
+	    (wide->n_urls && !narrow->n_urls) ||
 	    (wide->n_params && rule_permits(wide) && !rule_permits(narrow)) ||
 	    (wide->n_methods &&
 	     !holds_all(wide->methods, wide->n_methods, narrow->methods, narrow->n_methods)))

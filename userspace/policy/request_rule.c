@@ -1,6 +1,7 @@
 #include "policy/request_rule.h"
 
 #include "base/error.h"
+#include "policy/aws_rule.h"
 #include "policy/spelling.h"
 #include "portable.h"
 
@@ -119,6 +120,8 @@ int request_rule_validate(const Rule *rule, struct pattern_total *total)
 		err = param_validate(rule->params[i], total);
 	if (!err)
 		err = pattern_total_add(total, rule->methods, rule->n_methods);
+	if (!err)
+		err = aws_rule_validate(rule, total);
 	if (!err)
 		err = urls_validate(rule->urls, rule->n_urls, total);
 	return err < 0 ? err : urls_validate(rule->url_exceptions, rule->n_url_exceptions, total);

@@ -42,5 +42,6 @@ static inline bool part_is_folded(const Rule *rule, enum request_part part)
 
 static inline bool rule_looks_into_requests(const Rule *rule)
 {
-	return rule->n_methods || rule->n_urls || rule->n_url_exceptions || rule->n_params;
+	return rule->n_methods || rule->n_urls || rule->n_url_exceptions || rule->n_params ||
+	       rule->n_actions;
 }

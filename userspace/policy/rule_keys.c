@@ -2,13 +2,11 @@
 
 #include "base/memory.h"
 
-const char *const key_words[] = { "allow", "deny", "kill", "ask", "after", "include", "name",
-				  "because", "path", "program", "args", "host", "port", "list",
-				  "socket", "method", "url", "params", "statement", "table",
-				  "except", "type", "label", "carry", "when", "unless", "by",
-				  "under", "limit",
-				  /* For later versions. */
-				  "aws" };
+const char *const key_words[] = { "allow",  "deny",	 "kill",   "ask",     "after", "include",
+				  "name",   "because",	 "path",   "program", "args",  "host",
+				  "port",   "list",	 "socket", "method",  "url",   "aws",
+				  "params", "statement", "table",  "except",  "type",  "label",
+				  "carry",  "when",	 "unless", "by",      "under", "limit" };
 static const struct vocabulary keys = { "key", key_words, ARRAY_SIZE(key_words), KEY_COUNT };
 
 static node_t *later_of(node_t *one, node_t *other)

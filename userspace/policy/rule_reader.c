@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "policy/aws_rule.h"
 #include "policy/list_file.h"
 #include "policy/pattern.h"
 #include "policy/query_rule.h"
@@ -163,6 +164,11 @@ static int take_url(struct draft *draft, const char *text)
 	return url_read(text, draft->reader->total, &draft->rule->urls, &draft->rule->n_urls);
 }
 
+static int take_action(struct draft *draft, const char *text)
+{
+	return action_read(text, draft->reader->total, draft->rule);
+}
+
 static int take_statement(struct draft *draft, const char *text)
 {
 	return statement_read(text, draft->rule);
@@ -183,6 +189,8 @@ static int take_exception(struct draft *draft, const char *text)
 	    host_pattern_parse(text, &(struct host_pattern){ 0 }) < 0)
 		return fail(-EINVAL, "%s. For 'except' to name tables, add table: \"*\"",
 			    failure());
+	if (rule->rights == 1 << RIGHT_REQUEST && looks_like_action(text))
+		return action_exception_read(text, draft->reader->total, rule);
 	if (rule->rights == 1 << RIGHT_REQUEST && text[strspn(text, "{")] == '/')
 		return url_read(text, draft->reader->total, &rule->url_exceptions,
 				&rule->n_url_exceptions);
@@ -336,6 +344,7 @@ static const struct {
 	[KEY_SOCKET] = { take_socket, NETWORK_RIGHTS, true },
 	[KEY_METHOD] = { take_method, 1 << RIGHT_REQUEST, true },
 	[KEY_URL] = { take_url, 1 << RIGHT_REQUEST, true },
+	[KEY_AWS] = { take_action, 1 << RIGHT_REQUEST, true },
 	[KEY_PARAMS] = { NULL, 1 << RIGHT_REQUEST, false }, /* a mapping */
 	[KEY_STATEMENT] = { take_statement, 1 << RIGHT_QUERY, true },
 	[KEY_TABLE] = { take_table, 1 << RIGHT_QUERY, true },

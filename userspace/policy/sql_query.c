@@ -2,6 +2,7 @@
 #include "policy/sql_query.h"
 
 #include "base/error.h"
+#include "policy/doubt.h"
 #include "policy/query_rule.h"
 #include "policy/taken.h"
 
@@ -32,28 +33,6 @@ static enum fit effect_fit(const struct trial *trial, const Rule *rule, u32 inde
 	    (effect->schema && !rule_reaches_schema(tables, index, effect->schema)))
 		return FIT_NOT;
 	return FIT_UNKNOWN;
-}
-
-static void impose(struct decision *decision, const struct table_rule *row, u32 index, u8 verdict)
-{
-	if (verdict == VERDICT_ASK && !row->audit)
-		decision_note_asking(decision, row->next_layer, index, row->key);
-	if (verdict <= (row->audit ? decision->would : decision->verdict))
-		return;
-	*(row->audit ? &decision->would : &decision->verdict) = verdict;
-	*(row->audit ? &decision->would_rule : &decision->rule) = (u16)index;
-}
-
-/* A rule that only may match allows nothing, kills nobody, and hides no denial by asking. */
-static enum fit fit_in_doubt(struct matcher *matcher, const struct table_rule *row, u32 index)
-{
-	if (row->verdict == VERDICT_ALLOW)
-		return row->label ? FIT_SURE : FIT_NOT;
-	if (!situation_fits(&matcher->situation, row, index, false))
-		return FIT_NOT;
-	impose(&matcher->decision, row, index,
-	       row->verdict == VERDICT_ASK ? VERDICT_ASK : VERDICT_DENY);
-	return row->verdict == VERDICT_ASK ? FIT_NOT : FIT_UNKNOWN;
 }
 
 static enum fit query_fits(void *data, const struct table_rule *row, u32 index)
