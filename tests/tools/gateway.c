@@ -40,6 +40,7 @@ struct errand {
 	enum note_type type;
 	char *description;
 	u32 credential;
+	struct label_wish wish;
 	void (*replied)(void *data, const struct reply *reply);
 	void (*supplied)(void *data, const Supply *supply);
 	void *data;
@@ -73,12 +74,13 @@ int link_origin(int connection, struct origin *out)
 	return 0;
 }
 
-/* The verdict, and then the texts among its fields. */
+/* The verdict, and then the texts among its fields. A statement comes last, after a colon. */
 static char *describe(struct text bytes)
 {
 	static const char *const verdicts[] = {
 		[VERDICT_ALLOW] = "allow", [VERDICT_ASK] = "ask", [VERDICT_DENY] = "deny"
 	};
+	_cleanup_(buffer_free) struct buffer statement = { 0 };
 	struct buffer out = { 0 };
 	struct field_header field;
 	struct record record;
@@ -90,7 +92,12 @@ static char *describe(struct text bytes)
 		if (field.field == FIELD_HOST ||
 		    (field.field >= FIELD_METHOD && field.field <= FIELD_REMARK))
 			buffer_printf(&out, " %.*s", field.size, bytes.bytes + at + sizeof(field));
+		if (field.field == FIELD_STATEMENT || field.field == FIELD_SQL)
+			buffer_printf(&statement, " %.*s", field.size,
+				      bytes.bytes + at + sizeof(field));
 	}
+	if (statement.size)
+		buffer_printf(&out, ":%s", statement.bytes);
 	return out.bytes;
 }
 
@@ -143,6 +150,7 @@ static void answer_all(enum note_type type, enum verdict verdict)
 			continue;
 		}
 		LIST_REMOVE(errand, others);
+		context.labels |= errand->wish.labels;
 		errand->replied(errand->data,
 				&(struct reply){ errand->id, errand->id, verdict, "" });
 		free(errand);
@@ -160,8 +168,11 @@ u64 link_ask(enum note_type type, struct text record,
 	     void (*done)(void *data, const struct reply *reply), void *data)
 {
 	static u64 latest;
+	struct errand *errand =
+		add_errand((struct errand){ ++latest, type, .replied = done, .data = data });
 
-	add_errand((struct errand){ ++latest, type, .replied = done, .data = data });
+	if (type == NOTE_GAIN)
+		memcpy(&errand->wish, record.bytes, sizeof(errand->wish));
 	if (type == NOTE_HOLD)
 		link_note((struct note_head){ .type = NOTE_EVENT }, record);
 	else /* late enough for a client's half-close to come first */

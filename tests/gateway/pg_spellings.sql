@@ -1,0 +1,30 @@
+DROP TABLE orders
+drop table IF EXISTS ORDERS, customers CASCADE
+DROP TABLE "orders"
+DROP TABLE public.orders
+DROP TABLE shop."public"."orders"
+DROP TABLE U&"\006frders"
+/* é */ DROP/**/TABLE orders -- '
+DROP SCHEMA public CASCADE
+SELECT 1; DROP TABLE orders
+SELECT '\'; DROP TABLE orders --'
+BEGIN; UPDATE orders SET total = 0 WHERE id = 1; DROP TABLE orders; COMMIT
+DO $$BEGIN DROP TABLE orders;END$$
+TRUNCATE orders
+truncate TABLE ONLY "public".ORDERS RESTART IDENTITY
+SELECT 1; TRUNCATE public."orders"; SELECT 2
+DO $$BEGIN EXECUTE 'TRUN' || 'CATE orders';END$$
+DELETE FROM orders
+DELETE FROM ONLY "public"."orders" AS o RETURNING *
+DELETE FROM orders WHERE true
+DELETE FROM orders WHERE id = 1; DELETE FROM orders
+WITH gone AS (DELETE FROM orders RETURNING id) SELECT count(*) FROM gone
+WITH gone AS (DELETE FROM orders) INSERT INTO customers VALUES (4, 'Joan')
+CREATE TABLE kept AS WITH gone AS (DELETE FROM orders RETURNING id) SELECT * FROM gone
+COPY (DELETE FROM orders RETURNING id) TO STDOUT
+EXPLAIN ANALYZE DELETE FROM orders
+EXPLAIN (ANALYZE, COSTS off) WITH gone AS (DELETE FROM public.orders) SELECT 1
+PREPARE wipe AS DELETE FROM orders; EXECUTE wipe
+PREPARE "Wipe" AS DELETE FROM "orders"; EXPLAIN ANALYZE EXECUTE "Wipe"
+MERGE INTO orders USING customers ON true WHEN MATCHED THEN DELETE
+CREATE OR REPLACE PROCEDURE wipe() LANGUAGE sql AS 'DELETE FROM orders'; CALL wipe()
