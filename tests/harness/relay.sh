@@ -6,7 +6,7 @@
 SECRET=real-secret-0123456789 PLACEHOLDER=reins-placeholder-KEY
 GATEWAY='' DESTINATION=127.0.0.1
 
-# start_gateway [SETTING...]: more rules may be in RULES, and more hosts for the credential in BOUND.
+# start_gateway [SETTING...]: there may be more in RULES and CREDENTIALS, and more hosts for KEY in BOUND.
 start_gateway() {
 	mkdir -p etc
 	echo "$DESTINATION api.test open.test other.test banned.test" >>etc/hosts
@@ -17,6 +17,7 @@ start_gateway() {
 		version: 1
 		credentials:
 		  - {env: KEY, from: {file: $PWD/secret}, host: [api.test${BOUND:+, $BOUND}], port: 1-65535${CA:+, ca: $PWD/$CA}}
+		  ${CREDENTIALS-}
 		rules:
 		  - {name: banned, deny: connect, host: banned.test}
 		  - {name: no-admin, deny: request, host: [api.test, open.test], port: 1-65535, url: /admin/**, because: It is not yours.}

@@ -128,6 +128,7 @@ static void answer_as(struct text value, const char *cause)
 	assert_true(fetch_count > 0);
 	memmove(fetches, fetches + 1, --fetch_count * sizeof(fetches[0]));
 	supply.value = (ProtobufCBinaryData){ value.size, (u8 *)value.bytes };
+	supply.key_id = "AKIAEXAMPLE";
 	supply.error = (char *)cause;
 	supply.fresh_for = FRESH_SECONDS * 1000;
 	fetch.done(fetch.data, &supply);

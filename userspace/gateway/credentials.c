@@ -21,6 +21,7 @@ struct need {
 
 struct credential_use {
 	struct buffer names;
+	struct need *key; /* AWS's, if one is bound */
 	struct event *completion;
 	void (*done)(void *data, const char *error);
 	void *data;
@@ -166,8 +167,21 @@ static void add_needs(struct credential_use *use, const struct origin *origin, c
 		*need = (struct need){ .claim = { .settled = claim_settled, .data = use },
 				       .is_bound = are_bound };
 		claim_begin(&need->claim, sources[i]);
+		if (are_bound && !use->key && sources[i]->credential->type == CREDENTIAL_AWS)
+			use->key = need;
 		use->count++;
 	}
+}
+
+static int send_along(struct credential_use *use, struct need *need, const struct origin *origin,
+		      const char *name, bool is_tls)
+{
+	if (!is_tls && check_plain(need->claim.source, origin, name) < 0)
+		return -EPERM;
+	need->is_sent = true;
+	buffer_printf(&use->names, "%s%s", use->names.size ? "," : "",
+		      need->claim.source->credential->env);
+	return 0;
 }
 
 static int find_placeholders(struct credential_use *use, const struct origin *origin,
@@ -183,10 +197,8 @@ static int find_placeholders(struct credential_use *use, const struct origin *or
 	for (size_t i = 0; i < found.count && use->needs[i].is_bound; i++) {
 		if (!room[i].count || !is_substituted(&use->needs[i]))
 			continue;
-		if (!is_tls && check_plain(use->needs[i].claim.source, origin, request->host) < 0)
+		if (send_along(use, &use->needs[i], origin, request->host, is_tls) < 0)
 			return -EPERM;
-		use->needs[i].is_sent = true;
-		buffer_printf(&use->names, "%s%s", total ? "," : "", room[i].env);
 		total += room[i].count;
 	}
 	if (total > MAX_PLACEHOLDERS)
@@ -215,6 +227,27 @@ int credential_use_begin(const struct origin *origin, const struct http_request 
 	}
 	*out = use;
 	return 0;
+}
+
+bool credential_use_may_sign(const struct credential_use *use)
+{
+	return use && use->key;
+}
+
+bool credential_use_only_signs(const struct credential_use *use)
+{
+	return use && use->key == use->needs && (use->count == 1 || !use->needs[1].is_bound);
+}
+
+int credential_use_add_key(struct credential_use *use, const struct origin *origin,
+			   const char *name, bool is_tls)
+{
+	return send_along(use, use->key, origin, name, is_tls);
+}
+
+struct key_parts credential_use_key(const struct credential_use *use)
+{
+	return value_key(use->key->claim.value);
 }
 
 int credential_use_prepare(struct credential_use *use, void (*done)(void *data, const char *error),

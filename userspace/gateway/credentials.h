@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "gateway/gateway.h"
+#include "gateway/values.h"
 #include "policy/http_request.h"
 
 /* Takes in gateway.brief: at the start, and after each reload. Uses in progress go on. */
@@ -29,6 +30,13 @@ struct credential_use;
  */
 int credential_use_begin(const struct origin *origin, const struct http_request *request,
 			 bool is_tls, struct credential_use **out);
+/* Is an AWS key bound there? `use` may be NULL. */
+bool credential_use_may_sign(const struct credential_use *use);
+/* Is nothing else? */
+bool credential_use_only_signs(const struct credential_use *use);
+/* The request is to be signed with that key. It takes what the use began with, and fails alike. */
+int credential_use_add_key(struct credential_use *use, const struct origin *origin,
+			   const char *name, bool is_tls);
 /*
  * Returns 1 if the values are at hand. With 0, `done` is called later, unless the use has ended;
  * its `error` is NULL, or says why a source failed.
@@ -40,9 +48,11 @@ void credential_use_write_target(const struct credential_use *use, struct text t
 				 struct buffer *out);
 void credential_use_write_value(const struct credential_use *use, const struct http_header *header,
 				struct buffer *out);
+struct key_parts credential_use_key(const struct credential_use *use);
 /* For the event. Empty if there are none, as with NULL. */
 const char *credential_use_names(const struct credential_use *use);
-/* After a 401: the next prepare reads the sources again. Returns whether that could help. */
+/* After a 401, or its like: the next prepare reads the sources again. Returns whether that could
+ * help. */
 bool credential_use_reject(struct credential_use *use);
 /* After that prepare: is some value another than was sent? */
 bool credential_use_has_changed(const struct credential_use *use);

@@ -37,6 +37,14 @@ void exchange_let_go(struct exchange *exchange)
 	exchange->judged.body = (struct text){ 0 };
 }
 
+void exchange_invite_body(struct exchange *exchange)
+{
+	if (exchange->request.expects_continue)
+		buffer_add(&exchange->connection->client.output,
+			   text_of("HTTP/1.1 100 Continue\r\n\r\n"));
+	exchange->request.expects_continue = false;
+}
+
 void exchange_free(struct exchange *exchange)
 {
 	if (!exchange)
@@ -44,6 +52,7 @@ void exchange_free(struct exchange *exchange)
 	/* Until then, the gate has not heard of it. */
 	if (exchange->passage.subject.request)
 		exchange_record(exchange, 0);
+	signing_end(exchange->signing);
 	credential_use_end(exchange->use);
 	exchange_let_go(exchange);
 	response_free(exchange);
@@ -133,6 +142,8 @@ bool exchange_fail_to_read(struct exchange *exchange, int err)
 	if (exchange->has_departed)
 		gate_refuse_connection(&exchange->connection->origin, exchange->judged.host, cause);
 	failure_set("%s", cause);
+	if (err == -ENOBUFS)
+		return exchange_fail(exchange, HTTP_STATUS_SERVICE_UNAVAILABLE);
 	return exchange_fail(exchange, err == -E2BIG ? HTTP_STATUS_REQUEST_HEADER_FIELDS_TOO_LARGE
 						     : HTTP_STATUS_BAD_REQUEST);
 }
@@ -211,10 +222,7 @@ static bool obey(struct exchange *exchange, enum ruling ruling)
 	case RULING_GO:
 		return forward_begin(exchange);
 	case RULING_NEEDS_BODY:
-		if (exchange->request.expects_continue)
-			buffer_add(&connection->client.output,
-				   text_of("HTTP/1.1 100 Continue\r\n\r\n"));
-		exchange->request.expects_continue = false;
+		exchange_invite_body(exchange);
 		return connection_enter(connection, &reading, bounds.body_time);
 	case RULING_WAIT:
 		return connection_enter(connection, &waiting, 0);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "gateway/aws/signing.h"
 #include "gateway/connection.h"
 #include "gateway/gate.h"
 #include "gateway/request.h"
@@ -19,6 +20,7 @@ struct response {
 	} stage;
 	enum framing framing;	 /* towards the client */
 	struct buffer collected; /* it has claimed the body's length */
+	bool has_head;		 /* a final one, which is not yet accepted */
 	bool has_begun;		 /* the server has sent something */
 	bool keeps_alive;
 };
@@ -30,9 +32,10 @@ struct exchange {
 	struct passage passage;
 	bool has_departed, has_ended; /* the passage */
 	struct credential_use *use;
+	struct signing *signing; /* NULL unless it is signed again for AWS */
 	bool was_refreshed;
 
-	/* The start of the body, which was taken from the client to be judged, or sent again. */
+	/* The start of the body, which was taken from the client to be judged, hashed or resent. */
 	struct buffer held;
 	bool has_let_go; /* of some of the body, so the request cannot be sent again */
 
@@ -57,9 +60,15 @@ bool exchange_finish(struct exchange *exchange);
 bool exchange_hold(struct exchange *exchange, struct text content, bool is_needed);
 void exchange_let_go(struct exchange *exchange);
 
+/* Has the client send its body, if it waits to be told. */
+void exchange_invite_body(struct exchange *exchange);
+
 /* For a request that the gate has let through. */
 bool forward_begin(struct exchange *exchange);
-/* These are for a 401, and for a server that ended with no response. They may send it again. */
+/* For one that is to be signed: reads what must be hashed, and goes on with forward_prepare(). */
+bool payload_begin(struct exchange *exchange);
+bool forward_prepare(struct exchange *exchange);
+/* For a refused credential, and a server that ended with no response. They may send it again. */
 bool forward_refresh(struct exchange *exchange);
 bool forward_recover(struct exchange *exchange);
 /* Goes on in both directions. */

@@ -5,6 +5,7 @@
 #include "gateway/compose.h"
 #include "gateway/exchange.h"
 #include "gateway/upstream.h"
+#include "policy/spelling.h"
 
 static bool stand_by(struct connection *connection)
 {
@@ -14,52 +15,99 @@ static bool stand_by(struct connection *connection)
 
 static const struct phase fetching = { stand_by, NULL };
 
-static void send_held(struct exchange *exchange)
+/* NULL unless the body is signed chunk by chunk. */
+static struct chunks *chunks_of(const struct exchange *exchange)
 {
-	struct stream *server = &exchange->connection->server;
+	return exchange->signing && exchange->signing->chunks.signer ? &exchange->signing->chunks
+								     : NULL;
+}
 
-	while (exchange->held_sent < exchange->held.size && stream_has_room(server)) {
-		struct text content = buffer_text(&exchange->held);
+static void write_content(struct exchange *exchange, struct text content)
+{
+	body_write(exchange->request.body.framing, content, &exchange->connection->server.output);
+}
 
-		text_skip(&content, exchange->held_sent);
-		if (content.size > STREAM_WINDOW)
-			content.size = STREAM_WINDOW;
-		body_write(exchange->request.body.framing, content, &server->output);
-		exchange->held_sent += content.size;
+/* Returns how much of the content it has taken. */
+static ssize_t send_content(struct exchange *exchange, struct text content)
+{
+	struct text rest = { 0 };
+	int err = 0;
+
+	if (chunks_of(exchange)) {
+		rest = content;
+		err = chunks_feed(chunks_of(exchange), &rest);
+	} else {
+		write_content(exchange, content);
 	}
+	return err < 0 ? err : (ssize_t)(content.size - rest.size);
+}
+
+/* These return more than 0 if they have moved something. */
+static ssize_t send_signed(struct exchange *exchange)
+{
+	struct text ready = { 0 };
+
+	if (chunks_of(exchange))
+		ready = chunks_take(chunks_of(exchange), STREAM_WINDOW);
+	write_content(exchange, ready);
+	return (ssize_t)ready.size;
+}
+
+static ssize_t send_held(struct exchange *exchange)
+{
+	struct text rest = text_after(buffer_text(&exchange->held), exchange->held_sent);
+	ssize_t taken = send_content(exchange, text_take(&rest, STREAM_WINDOW));
+
+	if (taken > 0)
+		exchange->held_sent += (size_t)taken;
+	return taken;
+}
+
+static int send_end(struct exchange *exchange)
+{
+	if (chunks_of(exchange) && chunks_finish(chunks_of(exchange)) < 0)
+		return -EBADMSG;
+	if (exchange->request.body.framing == FRAMING_CHUNKS)
+		compose_request_end(&exchange->request.body, &exchange->connection->server.output);
+	exchange->is_sent = true;
+	return 0;
+}
+
+static ssize_t send_fresh(struct exchange *exchange)
+{
+	struct stream *client = &exchange->connection->client;
+	struct body *body = &exchange->request.body;
+	struct text content;
+	ssize_t taken = body_peek(body, &client->input, &content);
+
+	if (taken < 0)
+		return taken;
+	if (body->is_done)
+		return send_end(exchange);
+	if (!content.size)
+		return client->ending ? fail(-ECONNABORTED, "it ends within its body") : 0;
+	if (!passage_may_go_on(&exchange->passage))
+		return -EACCES;
+	taken = send_content(exchange, content);
+	if (taken < 0)
+		return taken;
+	content.size = (size_t)taken;
+	if (exchange_hold(exchange, content, false))
+		exchange->held_sent = exchange->held.size;
+	else
+		exchange_let_go(exchange);
+	body_take(body, &client->input, content.size);
+	return taken;
 }
 
 static int send_body(struct exchange *exchange)
 {
-	struct stream *client = &exchange->connection->client;
-	struct stream *server = &exchange->connection->server;
-	struct body *body = &exchange->request.body;
+	const struct stream *server = &exchange->connection->server;
+	ssize_t moved = 1;
 
-	send_held(exchange);
-	while (stream_has_room(server) && !server->is_deaf) {
-		struct text content;
-		int err = body_peek(body, &client->input, &content);
-
-		if (err < 0)
-			return err;
-		if (body->is_done) {
-			if (body->framing == FRAMING_CHUNKS)
-				compose_request_end(body, &server->output);
-			exchange->is_sent = true;
-			break;
-		}
-		if (!content.size)
-			return client->ending ? fail(-ECONNABORTED, "it ends within its body") : 0;
-		if (!passage_may_go_on(&exchange->passage))
-			return -EACCES;
-		if (exchange_hold(exchange, content, false))
-			exchange->held_sent = exchange->held.size;
-		else
-			exchange_let_go(exchange);
-		body_write(body->framing, content, &server->output);
-		body_take(body, &client->input, content.size);
-	}
-	return 0;
+	while (moved > 0 && stream_has_room(server) && !server->is_deaf)
+		moved = send_signed(exchange) ?: send_held(exchange) ?: send_fresh(exchange);
+	return moved < 0 ? (int)moved : 0;
 }
 
 /* The server decides whether that is a half-close or a client that has left, as it would anyway. */
@@ -101,6 +149,19 @@ bool forward_resume(struct exchange *exchange)
 	return connection_enter(exchange->connection, &relaying, 0);
 }
 
+static void send_head(struct exchange *exchange)
+{
+	struct connection *connection = exchange->connection;
+	_cleanup_(buffer_wipe) struct buffer head = { 0 };
+	struct buffer *out = &connection->server.output;
+
+	compose_request(&exchange->request, exchange->use, connection->is_scrubbed,
+			exchange->signing ? &head : out);
+	if (exchange->signing)
+		signing_write_head(exchange->signing, buffer_text(&head),
+				   credential_use_key(exchange->use), out);
+}
+
 static bool depart(struct exchange *exchange)
 {
 	struct connection *connection = exchange->connection;
@@ -111,8 +172,7 @@ static bool depart(struct exchange *exchange)
 	/* A reload may have unbound a credential that this server has been sent. */
 	connection->is_scrubbed |= exchange->use != NULL;
 	exchange->server_position = stream_position(&connection->server);
-	compose_request(&exchange->request, exchange->use, connection->is_scrubbed,
-			&connection->server.output);
+	send_head(exchange);
 	return forward_resume(exchange);
 }
 
@@ -174,7 +234,7 @@ static void on_values(void *data, const char *error)
 	connection_wake(connection);
 }
 
-static bool fetch_values(struct exchange *exchange)
+bool forward_prepare(struct exchange *exchange)
 {
 	int result = credential_use_prepare(exchange->use, on_values, exchange);
 
@@ -186,11 +246,21 @@ static bool fetch_values(struct exchange *exchange)
 bool forward_begin(struct exchange *exchange)
 {
 	struct connection *connection = exchange->connection;
+	u16 status = 0;
 
 	if (credential_use_begin(&connection->origin, &exchange->judged, connection->is_tls,
 				 &exchange->use) < 0)
 		return exchange_fail(exchange, HTTP_STATUS_FORBIDDEN);
-	return exchange->use ? fetch_values(exchange) : send_request(exchange);
+	if (credential_use_may_sign(exchange->use))
+		status = signing_begin(&exchange->judged, &exchange->signing);
+	if (status)
+		return exchange_fail(exchange, status);
+	if (!exchange->signing)
+		return exchange->use ? forward_prepare(exchange) : send_request(exchange);
+	if (credential_use_add_key(exchange->use, &connection->origin, exchange->judged.host,
+				   connection->is_tls) < 0)
+		return exchange_fail(exchange, HTTP_STATUS_FORBIDDEN);
+	return payload_begin(exchange);
 }
 
 bool forward_refresh(struct exchange *exchange)
@@ -200,7 +270,7 @@ bool forward_refresh(struct exchange *exchange)
 	    exchange->has_let_go)
 		return response_accept(exchange);
 	exchange->was_refreshed = true;
-	return fetch_values(exchange);
+	return forward_prepare(exchange);
 }
 
 static bool changes_nothing(struct text method)

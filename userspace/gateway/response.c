@@ -2,9 +2,13 @@
 #include <llhttp.h>
 
 #include "base/error.h"
+#include "gateway/aws/stale_key.h"
 #include "gateway/compose.h"
 #include "gateway/exchange.h"
 #include "gateway/scrub.h"
+
+/* Of the body as the server sent it. A client that finds it wrong retries, and hides the answer. */
+#define DYNAMODB_CHECKSUM "x-amz-crc32"
 
 enum {
 	HARMLESS_TAIL = 3, /* bytes that begin a secret only by chance */
@@ -68,22 +72,35 @@ static int check_coding(const struct head *head)
 		"its Content-Encoding was not asked for, and cannot be searched for secrets; have the server send it plain, or as gzip");
 }
 
+/*
+ * S3's Content-Encoding tells how an object was stored, and its checksums and ranges are of those
+ * bytes. They echo nothing of the request, and one that is not signed had no secret in it.
+ */
+static bool is_stored_object(const struct exchange *exchange)
+{
+	return credential_use_only_signs(exchange->use) &&
+	       exchange->response.head.status < HTTP_STATUS_MULTIPLE_CHOICES &&
+	       (!exchange->signing || exchange->signing->is_s3);
+}
+
 static int plan_scrubbing(struct exchange *exchange)
 {
 	struct response *response = &exchange->response;
 	const struct body *body = &response->body;
-	int is_compressed = check_coding(&response->head);
+	bool is_stored = is_stored_object(exchange);
+	int is_compressed = is_stored ? 0 : check_coding(&response->head);
 	enum scrub_mode mode = SCRUB_FREE;
 
 	if (is_compressed < 0)
 		return is_compressed;
 	if (is_compressed) {
 		mode = SCRUB_GZIP;
+		head_drop(&response->head, DYNAMODB_CHECKSUM);
 		head_drop(&response->head, "content-encoding");
 		if (body->framing == FRAMING_LENGTH)
 			response->framing = FRAMING_CHUNKS;
-	} else if (response->head.status == HTTP_STATUS_PARTIAL_CONTENT) {
-		mode = SCRUB_FITTED; /* as Content-Range says */
+	} else if (is_stored || response->head.status == HTTP_STATUS_PARTIAL_CONTENT) {
+		mode = SCRUB_FITTED; /* as a listing or Content-Range says */
 	} else if (body->framing == FRAMING_LENGTH) {
 		if (body->length <= MAX_COLLECTED_BODY && bounds_claim(body->length, false)) {
 			response->stage = RESPONSE_COLLECTED;
@@ -174,6 +191,22 @@ static bool pass_interim_head(struct exchange *exchange)
 	return true;
 }
 
+static bool weigh_head(struct exchange *exchange)
+{
+	const struct stream *server = &exchange->connection->server;
+	const struct head *head = &exchange->response.head;
+	enum staleness staleness = STALE_NOT;
+
+	exchange->response.has_head = true;
+	if (exchange->signing)
+		staleness = staleness_of(head, exchange->request.head.method, server->input);
+	if (staleness == STALE_UNTOLD && !server->ending)
+		return false;
+	if (staleness == STALE_KEY || head->status == HTTP_STATUS_UNAUTHORIZED)
+		return forward_refresh(exchange);
+	return response_accept(exchange);
+}
+
 static bool read_head(struct exchange *exchange)
 {
 	struct stream *server = &exchange->connection->server;
@@ -182,6 +215,8 @@ static bool read_head(struct exchange *exchange)
 
 	if (!stream_has_room(&exchange->connection->client))
 		return false;
+	if (response->has_head)
+		return weigh_head(exchange);
 	response->has_begun |= server->input.size > 0;
 	result = head_read(&response->head, HEAD_RESPONSE, &server->input);
 	if (result < 0)
@@ -192,9 +227,7 @@ static bool read_head(struct exchange *exchange)
 		return switch_protocols(exchange);
 	if (response->head.status < HTTP_STATUS_OK)
 		return pass_interim_head(exchange);
-	if (response->head.status == HTTP_STATUS_UNAUTHORIZED)
-		return forward_refresh(exchange);
-	return response_accept(exchange);
+	return weigh_head(exchange);
 }
 
 static bool broke_off(struct exchange *exchange)
@@ -222,6 +255,8 @@ static bool collect_body(struct exchange *exchange)
 		return server->ending && broke_off(exchange);
 	scrubbed.size = 0;
 	scrub_text(content, &scrubbed);
+	if (exchange->signing && !text_equal(content, buffer_text(&scrubbed)))
+		head_drop(&response->head, DYNAMODB_CHECKSUM);
 	stop_collecting(response);
 	write_head(exchange, scrubbed.size);
 	buffer_add(&connection->client.output, buffer_text(&scrubbed));

@@ -127,22 +127,27 @@ static void note_value(struct source *source, struct value *value, u32 fresh_for
 	source->failures = 0;
 }
 
-static int learn(const Credential *credential, struct text bytes, struct value **out)
+static int learn(const Credential *credential, const Supply *supply, struct value **out)
 {
+	struct text bytes = { (const char *)supply->value.data, supply->value.len };
+	struct text token = { (const char *)supply->token.data, supply->token.len };
+
 	if (credential->type == CREDENTIAL_POSTGRES)
 		return value_learn_password(credential->env, bytes, out);
+	if (credential->type == CREDENTIAL_AWS)
+		return value_learn_key((struct key_parts){ text_of(supply->key_id), bytes, token },
+				       out);
 	return value_learn(credential->env, bytes, out);
 }
 
 static void take_supply(struct source *source, const Supply *supply)
 {
-	struct text bytes = { (const char *)supply->value.data, supply->value.len };
 	bool is_news = false;
 	struct value *value;
 
 	if (*supply->error) {
 		note_failure(source, supply->error);
-	} else if (learn(source->credential, bytes, &value) < 0) {
+	} else if (learn(source->credential, supply, &value) < 0) {
 		note_failure(source, failure());
 	} else {
 		is_news = value != source->value;

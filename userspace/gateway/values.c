@@ -1,5 +1,6 @@
 #include "gateway/values.h"
 
+#include <ctype.h>
 #include <sys/param.h>
 
 #include "base/error.h"
@@ -18,9 +19,11 @@ enum {
 
 enum form_kind {
 	FORM_RAW,
-	FORM_PERCENT, /* its spellings are those of a URL within a URL */
-	FORM_BASE64,  /* one for each alignment */
-	FORM_WRAPPING = FORM_BASE64 + 3,
+	FORM_PERCENT,			   /* its spellings are those of a URL within a URL */
+	FORM_BASE64,			   /* one for each alignment */
+	FORM_TOKEN = FORM_BASE64 + 3,	   /* the same again, of an AWS key's token */
+	FORM_TOKEN_BYTES = 2 * FORM_TOKEN, /* as in "49 51 6f", in S3's CanonicalRequestBytes */
+	FORM_WRAPPING,
 	FORM_COUNT = FORM_WRAPPING + MAX_WRAPPINGS,
 };
 
@@ -33,9 +36,11 @@ struct value {
 	struct value *next;
 	char *placeholder;
 	struct buffer bytes;
+	struct buffer key_id, token;
 	struct form forms[FORM_COUNT];
 	size_t wrappings;
 	size_t holders;
+	bool is_fleeting;
 };
 
 static struct value *values; /* of those that nobody holds, the last to be released is first */
@@ -73,20 +78,43 @@ static void add_base64(struct text text, size_t lead, struct buffer *out)
 	buffer_append(out, digits.bytes + first, end - first);
 }
 
-static void add_forms(struct value *value)
+static void add_forms(struct text bytes, struct form *forms)
 {
-	struct buffer *percent = &value->forms[FORM_PERCENT].text;
-	struct text core =
-		text_trim(value_text(value)); /* as a server does with a header's value */
+	struct buffer *percent = &forms[FORM_PERCENT].text;
+	struct text core = text_trim(bytes); /* as a server does with a header's value */
 
-	buffer_add(&value->forms[FORM_RAW].text, core);
+	buffer_add(&forms[FORM_RAW].text, core);
 	buffer_reserve(percent, 3 * core.size); /* growing would leave copies behind */
 	percent_encode(core, percent);
 	if (percent->size == core.size)
 		buffer_wipe(percent);
 	for (size_t lead = 0; lead < 3; lead++)
-		add_base64(core, lead, &value->forms[FORM_BASE64 + lead].text);
+		add_base64(core, lead, &forms[FORM_BASE64 + lead].text);
 	are_openings_stale = true;
+}
+
+static void add_token(struct value *value, struct text token)
+{
+	struct buffer *bytes = &value->forms[FORM_TOKEN_BYTES].text;
+
+	buffer_add(&value->token, token);
+	add_forms(token, &value->forms[FORM_TOKEN]);
+	buffer_reserve(bytes, 3 * token.size);
+	for (size_t i = 0; i < token.size; i++)
+		buffer_printf(bytes, "%s%02x", i ? " " : "", (u8)token.bytes[i]);
+	for (size_t i = FORM_TOKEN; i <= FORM_TOKEN_BYTES; i++)
+		buffer_add(&value->forms[i].stand_in,
+			   text_of(PLACEHOLDER_PREFIX "AWS_SESSION_TOKEN"));
+}
+
+static struct value *value_new(const char *env)
+{
+	struct value *value = xcalloc(1, sizeof(*value));
+
+	value->placeholder = xasprintf(PLACEHOLDER_PREFIX "%s", env);
+	value->next = values;
+	values = value;
+	return value;
 }
 
 static void form_wipe(struct form *form)
@@ -101,36 +129,45 @@ static void value_wipe(struct value *value)
 	for (size_t i = 0; i < FORM_COUNT; i++)
 		form_wipe(&value->forms[i]);
 	buffer_wipe(&value->bytes);
+	buffer_wipe(&value->token);
+	buffer_free(&value->key_id);
 	free(value->placeholder);
 	free(value);
 }
 
-static struct value *learn(const char *env, struct text bytes)
+static bool is_same(const struct value *value, const char *env, struct key_parts key)
+{
+	return text_equal(value_text(value), key.secret) &&
+	       text_equal(buffer_text(&value->key_id), key.id) &&
+	       text_equal(buffer_text(&value->token), key.token) &&
+	       strcmp(value->placeholder + strlen(PLACEHOLDER_PREFIX), env) == 0;
+}
+
+static struct value *learn(const char *env, struct key_parts key)
 {
 	struct value *value = values;
 
-	while (value && !(text_equal(value_text(value), bytes) &&
-			  strcmp(value->placeholder + strlen(PLACEHOLDER_PREFIX), env) == 0))
+	while (value && !is_same(value, env, key))
 		value = value->next;
 	if (!value) {
-		value = xcalloc(1, sizeof(*value));
-		value->placeholder = xasprintf(PLACEHOLDER_PREFIX "%s", env);
-		buffer_add(&value->bytes, bytes);
-		value->next = values;
-		values = value;
+		value = value_new(env);
+		buffer_add(&value->bytes, key.secret);
+		buffer_add(&value->key_id, key.id);
+		if (key.token.size)
+			add_token(value, key.token);
 	}
 	return value_hold(value);
 }
 
-int value_learn(const char *env, struct text bytes, struct value **out)
+static int learn_to_find(const char *env, struct key_parts key, struct value **out)
 {
-	int err = check(bytes);
+	int err = check(key.secret);
 
 	if (err < 0)
 		return err;
-	*out = learn(env, bytes);
+	*out = learn(env, key);
 	if (!(*out)->forms[FORM_RAW].text.size)
-		add_forms(*out);
+		add_forms(key.secret, (*out)->forms);
 	return 0;
 }
 
@@ -139,8 +176,41 @@ int value_learn_password(const char *env, struct text bytes, struct value **out)
 	if (!bytes.size || bytes.size > MAX_SECRET_SIZE || memchr(bytes.bytes, 0, bytes.size))
 		return fail(-EINVAL, "its value must be 1 to %d bytes long, with no NUL",
 			    MAX_SECRET_SIZE);
-	*out = learn(env, bytes);
+	*out = learn(env, (struct key_parts){ .secret = bytes });
 	return 0;
+}
+
+int value_learn(const char *env, struct text bytes, struct value **out)
+{
+	return learn_to_find(env, (struct key_parts){ .secret = bytes }, out);
+}
+
+int value_learn_key(struct key_parts key, struct value **out)
+{
+	bool is_word = key.id.size;
+
+	for (size_t i = 0; i < key.id.size; i++)
+		is_word &= isgraph((u8)key.id.bytes[i]) && !is_one_of(key.id.bytes[i], "/,");
+	if (!is_word)
+		return fail(-EINVAL, "its access key id must be one word");
+	if (key.token.size && check(key.token) < 0)
+		return fail(-EINVAL, "as for its session token, %s", failure());
+	return learn_to_find("AWS_SECRET_ACCESS_KEY", key, out);
+}
+
+struct key_parts value_key(const struct value *value)
+{
+	return (struct key_parts){ buffer_text(&value->key_id), value_text(value),
+				 buffer_text(&value->token) };
+}
+
+struct value *value_of_signature(struct text signature)
+{
+	struct value *value = value_new("SIGNATURE");
+
+	buffer_add(&value->forms[FORM_RAW].text, signature);
+	value->is_fleeting = are_openings_stale = true;
+	return value_hold(value);
 }
 
 struct value *value_hold(struct value *value)
@@ -173,6 +243,10 @@ void value_release(struct value *value)
 	while (*link != value)
 		link = &(*link)->next;
 	*link = value->next;
+	if (value->is_fleeting) {
+		value_wipe(value);
+		return;
+	}
 	value->next = values;
 	values = value;
 	keep_retired(MAX_RETIRED_VALUES);

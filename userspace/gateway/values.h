@@ -17,6 +17,18 @@ struct value;
 int value_learn(const char *env, struct text bytes, struct value **out);
 /* Likewise. It goes into no request, so it is not looked for, and may be as short as it likes. */
 int value_learn_password(const char *env, struct text bytes, struct value **out);
+
+/* Of an AWS key. */
+struct key_parts {
+	struct text id, secret, token;
+};
+
+/* As value_learn(). Its text is the secret, and a token is looked for too. */
+int value_learn_key(struct key_parts key, struct value **out);
+struct key_parts value_key(const struct value *value);
+/* One that is looked for only while it is held, and only as it is spelled. */
+struct value *value_of_signature(struct text signature);
+
 struct value *value_hold(struct value *value);
 /* Takes NULL too. */
 void value_release(struct value *value);
