@@ -10,10 +10,10 @@ enum {
 	MAX_KEPT_TOKENS = 512,
 };
 
-static void add_unknown(struct sql_script *script, const struct tokens *tokens, size_t error_at,
-			bool is_whole, const char *fault)
+static void add_unknown(struct sql_script *script, const struct tokens *tokens, bool is_whole,
+			const char *fault)
 {
-	_cleanup_(freep) char *shown = redact_faulty(tokens, error_at, is_whole);
+	_cleanup_(freep) char *shown = redact_faulty(tokens, is_whole);
 
 	array_push(script->statements, script->count, sql_statement_unknown(shown, fault));
 }
@@ -48,10 +48,10 @@ static void parse_thinned(const struct tokens *tokens, const struct tokens *thin
 	PgQueryProtobufParseResult result = pg_query_parse_protobuf(text);
 
 	if (result.error) {
-		size_t offset = error_offset(result.error, text);
-		_cleanup_(freep) char *fault = error_fault(result.error, offset);
+		_cleanup_(freep) char *fault =
+			error_fault(result.error, error_offset(result.error, text));
 
-		add_unknown(out, tokens, offset, true, fault);
+		add_unknown(out, tokens, true, fault);
 	} else {
 		ProtobufCMessage *tree = xchecked(protobuf_c_message_unpack(
 			&pg_query__parse_result__descriptor, NULL, result.parse_tree.len,
@@ -71,7 +71,7 @@ static void parse(const struct tokens *tokens, struct sql_script *out)
 	thin_rows(tokens, &thinned);
 	fault = weight_fault(&thinned);
 	if (fault)
-		add_unknown(out, tokens, 0, true, fault);
+		add_unknown(out, tokens, true, fault);
 	else
 		parse_thinned(tokens, &thinned, out);
 }
@@ -131,7 +131,7 @@ enum likeness sql_parse_afresh(struct text sql, struct sql_script *out)
 
 	*out = (struct sql_script){ 0 };
 	if (fault)
-		add_unknown(out, &tokens, 0, false, fault);
+		add_unknown(out, &tokens, false, fault);
 	else
 		parse(&tokens, out);
 	note_needs(out, tokens_need_standard_strings(&tokens), !is_ascii(sql));

@@ -11,13 +11,11 @@ static bool is_value(const struct token *token, u16 before)
 	return token_is_constant(token);
 }
 
-/* A setting's value needs no quotes, and a password may lack them by mistake. */
-static bool is_bare_value(const struct token *token, u16 before, bool in_value, bool is_faulty)
+/* A setting's value needs no quotes. */
+static bool can_be_bare_value(const struct token *token)
 {
-	bool is_word = token->type == TOKEN(IDENT) || token->type == TOKEN(UIDENT) ||
-		       (token->keyword && token->keyword != KEYWORD(RESERVED));
-
-	return is_word && (in_value || (is_faulty && before == TOKEN(PASSWORD)));
+	return token->type == TOKEN(IDENT) || token->type == TOKEN(UIDENT) ||
+	       (token->keyword && token->keyword != KEYWORD(RESERVED));
 }
 
 /* Whether a SET in the statement that starts with this token can be a setting's. */
@@ -42,8 +40,7 @@ static char *finish(struct buffer *out, bool is_whole)
 	return text_to_string(buffer_text(out));
 }
 
-static char *show(const struct tokens *tokens, size_t first, size_t end, bool is_faulty,
-		  bool is_whole)
+static char *show(const struct tokens *tokens, size_t first, size_t end, bool is_whole)
 {
 	_cleanup_(buffer_free) struct buffer out = { 0 };
 	bool is_setting = false, in_value = false;
@@ -60,7 +57,7 @@ static char *show(const struct tokens *tokens, size_t first, size_t end, bool is
 		in_value |= is_setting && (before == '=' || before == TOKEN(TO));
 		if (i > first && token[-1].end < token->start)
 			buffer_add(&out, text_of(" "));
-		if (is_value(token, before) || is_bare_value(token, before, in_value, is_faulty))
+		if (is_value(token, before) || (in_value && can_be_bare_value(token)))
 			text = text_of("?");
 		buffer_add(&out, text_take(&text, SQL_MAX_SHOWN + 1));
 	}
@@ -69,15 +66,22 @@ static char *show(const struct tokens *tokens, size_t first, size_t end, bool is
 
 char *redact(const struct tokens *tokens, size_t first, size_t end)
 {
-	return show(tokens, first, end, false, true);
+	return show(tokens, first, end, true);
 }
 
-char *redact_faulty(const struct tokens *tokens, size_t error_at, bool is_whole)
+/* A password or a connection string may lack its quotes, or have the wrong ones. */
+static bool may_precede_a_secret(const struct token *token)
 {
-	bool after_string = false;
+	return token_is_string(token) || token->type == TOKEN(PASSWORD) ||
+	       token->type == TOKEN(CONNECTION);
+}
+
+char *redact_faulty(const struct tokens *tokens, bool is_whole)
+{
 	size_t end = 0;
 
-	while (end < tokens->count && !(after_string && tokens->items[end].start >= error_at))
-		after_string |= token_is_string(&tokens->items[end++]);
-	return show(tokens, 0, end, true, is_whole && end == tokens->count);
+	while (end < tokens->count)
+		if (may_precede_a_secret(&tokens->items[end++]))
+			break;
+	return show(tokens, 0, end, is_whole && end == tokens->count);
 }

@@ -6,7 +6,8 @@
 /* Of the tokens from `first` up to `end`. The caller frees it. */
 char *redact(const struct tokens *tokens, size_t first, size_t end);
 /*
- * Of a text that went wrong at the byte `error_at`. After a string, a stray quote may be the cause,
- * and the words that follow may be the inside of another; those are left out.
+ * Of a text that did not parse, up to its first string, PASSWORD or CONNECTION. A stray quote may
+ * be the cause, and then the words that follow are the inside of a string. `is_whole` says that the
+ * tokens are all of the text.
  */
-char *redact_faulty(const struct tokens *tokens, size_t error_at, bool is_whole);
+char *redact_faulty(const struct tokens *tokens, bool is_whole);

@@ -1,0 +1,9 @@
+/* Parsed SQL as text, to compare. */
+#pragma once
+
+#include "sql/statement.h"
+
+/* Such as "delete+unbounded s.t, select *". A fault is "fault: ...". */
+void describe_effects(const struct sql_statement *statement, struct buffer *out);
+/* Do they agree in every field? */
+bool same_scripts(const struct sql_script *one, const struct sql_script *other);
