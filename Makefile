@@ -50,6 +50,8 @@ binaries: $(BUILD)/reins $(BUILD)/reinsd $(BUILD)/reins-gateway
 
 $(BUILD)/reins: $(call objects,$(CLI_SOURCES)) $(BUILD)/libreins.a
 $(BUILD)/reinsd: $(call objects,$(DAEMON_SOURCES)) $(BUILD)/libreins.a
+# The daemon is root, and must parse no agent's SQL: a call to the parser fails to link.
+$(BUILD)/reinsd: LDLIBS := $(filter-out -lpg_query,$(LDLIBS))
 $(BUILD)/reins-gateway: $(call objects,userspace/gateway/main.c) $(BUILD)/libgateway.a $(BUILD)/libreins.a
 $(BUILD)/reins $(BUILD)/reinsd $(BUILD)/reins-gateway:
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
