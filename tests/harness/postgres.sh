@@ -30,6 +30,10 @@ stock_shop() {
 		INSERT INTO orders VALUES (1, 1, 10), (2, 1, 20), (3, 2, 30)"
 }
 
+shop_is_intact() {
+	same "$(sql 'SELECT (SELECT count(*) FROM customers), (SELECT sum(total) FROM orders)')" '3|60'
+}
+
 postgres_is_ready() {
 	! is_gone "$POSTGRES" || fail "PostgreSQL failed: $(<"$DB_HOME/log")"
 	file_has "$DB_HOME/log" 'ready to accept connections'

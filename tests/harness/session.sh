@@ -32,7 +32,3 @@ directly() {
 converse() {
 	"$TOP/tests/host/pg_dialogue.py"
 }
-
-shop_is_intact() {
-	same "$(sql 'SELECT (SELECT count(*) FROM customers), (SELECT sum(total) FROM orders)')" '3|60'
-}
