@@ -8,6 +8,7 @@
 #include "base/message.h"
 #include "policy/context.h"
 #include "policy/guard.h"
+#include "policy/query_inquiry.h"
 #include "policy/request_inquiry.h"
 #include "policy/resolver.h"
 #include "policy/rule_reader.h"
@@ -216,6 +217,24 @@ static const char *ask_request(char *rest, const struct circumstances *circumsta
 	return reply ?: failure();
 }
 
+static const char *ask_query(char *rest, const struct circumstances *circumstances)
+{
+	_cleanup_(inquiries_free) struct inquiries inquiries = { 0 };
+	struct worded_query worded = { 0 };
+	int err = worded_query_aim(strsep(&rest, " "), &worded);
+	struct answer answer;
+
+	worded.sql = text_of(rest);
+	if (!err)
+		err = inquiries_make_query(&kit_policy, &worded, &inquiries);
+	free(worded.host);
+	if (err < 0)
+		return failure();
+	answer = evaluate_in(&kit_policy, &inquiries.list[inquiries.count - 1].question,
+			     circumstances);
+	return describe_answer(&answer);
+}
+
 const char *kit_ask(const char *question)
 {
 	_cleanup_(circumstances_free) struct circumstances circumstances = { 0 };
@@ -233,6 +252,8 @@ const char *kit_ask(const char *question)
 	right = operation_find(word);
 	if (right == RIGHT_REQUEST)
 		return ask_request(rest, &circumstances);
+	if (right == RIGHT_QUERY)
+		return ask_query(rest, &circumstances);
 	while (rest) {
 		word = strsep(&rest, " ");
 		strings_take(&words, *word == '~' ? xasprintf("%s%s", kit_context.home, word + 1)

@@ -2,9 +2,13 @@
 #include "base/string_list.h"
 #include "policy/lint.h"
 #include "policy/packs.h"
+#include "policy/query_lint.h"
 #include "policy/rule.h"
 #include "policy/shadow.h"
 #include "support/policy_kit.h"
+
+#define SQL "query db.test "
+#define DATABASE "credentials: [{type: postgres, env: P, from: {env: P}, host: db.test}]\n"
 
 static struct strings tried; /* the answers that a test has expected */
 
@@ -57,8 +61,11 @@ static void check_pack(const char *name)
 	_cleanup_(warnings_free) struct warnings warnings = { 0 };
 	bool allows = !strcmp(name, "base") || !strcmp(name, "model-apis");
 	const Layer *layer;
+	_cleanup_(freep) char *text = xasprintf("version: 1\nrules:\n- %s\n%s", include,
+						starts_with(name, "postgres-") ? DATABASE : "");
 
-	kit_rules(include);
+	kit_forget_layers();
+	kit_layer(text);
 	layer = kit_policy.layers[0];
 	assert_true(layer->n_rules > 0);
 	for (size_t i = 0; i < layer->n_rules; i++) {
@@ -69,6 +76,7 @@ static void check_pack(const char *name)
 	lint_for_launch(layer, &warnings);
 	lint_patterns(layer, &warnings);
 	lint_labels(layer, &warnings);
+	lint_queries(layer, &warnings);
 	lint_dead_rules(layer, &kit_policy.tables, &warnings);
 	if (warnings.count)
 		fail_test("%s", warnings.list[0]);
@@ -394,11 +402,50 @@ static void only_folders_that_hold_something_protected_cannot_move(void **state)
 	assert_false(moves("other", "project/other"));
 }
 
+static void postgres_safe_keeps_tables_and_lets_work_pass(void **state)
+{
+	(void)state;
+	kit_layer("version: 1\nrules: [include: postgres-safe]\n" DATABASE);
+	kit_guard();
+	expect("deny postgres-safe/drop", SQL "DROP TABLE t", SQL "TRUNCATE t",
+	       SQL "ALTER TABLE t DROP c");
+	expect("deny postgres-safe/unbounded", SQL "DELETE FROM t", SQL "UPDATE t SET a = 1",
+	       SQL "WITH d AS (DELETE FROM t RETURNING *) SELECT * FROM d",
+	       SQL "PREPARE p AS DELETE FROM t; EXECUTE p");
+	expect("deny postgres-safe/grant", SQL "GRANT ALL ON t TO PUBLIC",
+	       SQL "ALTER ROLE me SUPERUSER");
+	expect("deny postgres-safe/procedural", SQL "DO 'BEGIN END'", SQL "CALL p()",
+	       SQL "COPY t TO PROGRAM 'true'");
+	expect("allow", SQL "BEGIN", SQL "SELECT * FROM t", SQL "DELETE FROM t WHERE id = 1",
+	       SQL "CREATE TABLE u (a int)", SQL "ALTER TABLE t ADD b int",
+	       SQL "COPY t FROM STDIN");
+	strings_free(&tried);
+}
+
+static void postgres_readonly_changes_nothing(void **state)
+{
+	(void)state;
+	kit_layer("version: 1\nrules: [include: postgres-readonly]\n" DATABASE);
+	kit_guard();
+	expect("deny postgres-readonly/rows", SQL "INSERT INTO t VALUES (1)",
+	       SQL "COPY t FROM STDIN", SQL "EXPLAIN ANALYZE DELETE FROM t WHERE a = 1",
+	       SQL "TRUNCATE t", SQL "SELECT * FROM t FOR UPDATE");
+	expect("deny postgres-readonly/schema", SQL "SELECT * INTO u FROM t", SQL "DROP TABLE t",
+	       SQL "ALTER SYSTEM SET fsync = off", SQL "GRANT ALL ON t TO PUBLIC");
+	expect("deny postgres-readonly/procedural", SQL "DO 'BEGIN END'");
+	expect("allow", SQL "BEGIN", SQL "SET search_path = a", SQL "SELECT * FROM t",
+	       SQL "COPY t TO STDOUT", SQL "EXPLAIN DELETE FROM t",
+	       SQL "DECLARE c CURSOR FOR SELECT 1; FETCH c");
+	strings_free(&tried);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		POLICY_TEST(every_rule_has_a_name_and_a_reason_and_only_allow_lists_allow),
 		POLICY_TEST(default_is_five_packs),
+		POLICY_TEST(postgres_safe_keeps_tables_and_lets_work_pass),
+		POLICY_TEST(postgres_readonly_changes_nothing),
 		POLICY_TEST(secrets_hides_keys_and_not_their_neighbours),
 		POLICY_TEST(persistence_protects_what_runs_later),
 		POLICY_TEST(deputies_closes_services_that_act_and_not_those_that_answer),

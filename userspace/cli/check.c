@@ -6,9 +6,14 @@
 #include "policy/context.h"
 #include "policy/grants.h"
 #include "policy/lint.h"
+#include "policy/packs.h"
+#include "policy/query_lint.h"
+#include "policy/query_rule.h"
 #include "policy/request_lint.h"
 #include "policy/resolver.h"
 #include "policy/shadow.h"
+#include "policy/stand_in.h"
+#include "policy/taken.h"
 
 static int check_policy(const char *policy, const struct policy_context *context,
 			const Resolver *resolver)
@@ -16,12 +21,15 @@ static int check_policy(const char *policy, const struct policy_context *context
 	_cleanup_(warnings_free) struct warnings warnings = { 0 };
 	_cleanup_(tables_free) struct tables tables = { 0 };
 	_cleanup_(freep) char *shown = escape(text_of(policy));
-	_cleanup_(layer_freep) Layer *layer = NULL;
-	size_t listed = 0;
+	_cleanup_(layer_freep) Layer *layer = NULL, *stand_in = NULL;
+	size_t listed = 0, written = 0;
 	int err = layer_load(policy, context, &layer, &warnings);
 
-	if (!err)
-		err = tables_compile(&layer, 1, resolver, &tables);
+	if (err < 0)
+		return err;
+	if (pack_find(policy) && layer_lacks_database(layer, &layer, 1))
+		stand_in = layer_standing_in(NULL, POSTGRES_PORT);
+	err = tables_compile((Layer *[]){ layer, stand_in }, stand_in ? 2 : 1, resolver, &tables);
 	if (err < 0)
 		return err;
 	lint_patterns(layer, &warnings);
@@ -30,12 +38,17 @@ static int check_policy(const char *policy, const struct policy_context *context
 	lint_grants(&(struct compiled_policy){ &layer, 1, tables, NULL }, context_user(),
 		    &warnings);
 	lint_requests(&(struct compiled_policy){ &layer, 1, tables, resolver }, &warnings);
+	lint_queries(layer, &warnings);
 	resolver_warn(resolver, &layer, 1, &warnings);
 	for (size_t i = 0; i < warnings.count; i++)
 		say("warning: %s", warnings.list[i]);
-	printf("%s: ok, %s", shown, format_plural(layer->n_rules, "rule").text);
-	for (size_t i = 0; i < layer->n_rules; i++)
+	for (size_t i = 0; i < layer->n_rules; i++) {
 		listed += layer->rules[i]->listed_count;
+		written += !rule_closes_postgres_sockets(layer->rules[i]);
+	}
+	printf("%s: ok, %s", shown, format_plural(written, "rule").text);
+	if (stand_in)
+		printf(" for the PostgreSQL hosts that another policy names");
 	if (listed)
 		printf(", %s", format_plural(listed, "listed host").text);
 	if (layer->n_credentials)

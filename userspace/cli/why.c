@@ -13,9 +13,13 @@
 #include "policy/context.h"
 #include "policy/guard.h"
 #include "policy/nearest.h"
+#include "policy/packs.h"
+#include "policy/query_inquiry.h"
 #include "policy/request_inquiry.h"
 #include "policy/resolver.h"
 #include "policy/rule_reader.h"
+#include "policy/stand_in.h"
+#include "policy/taken.h"
 
 enum {
 	MAX_DATA = 64 << 20,
@@ -30,6 +34,9 @@ struct wishes {
 	size_t word_count;
 	struct worded_request request;
 	const char *data;
+	struct worded_query query;
+	const char *host;
+	struct buffer sql;
 };
 
 static void wishes_free(struct wishes *wishes)
@@ -40,6 +47,8 @@ static void wishes_free(struct wishes *wishes)
 	strings_free(&wishes->under);
 	strings_free(&wishes->request.headers);
 	buffer_free(&wishes->request.body);
+	buffer_free(&wishes->sql);
+	free(wishes->query.host);
 }
 
 static void put_first(struct layers *layers, Layer *layer)
@@ -68,6 +77,30 @@ static int load_layers(const struct strings *policies, struct layers *layers)
 	host->kind = LAYER_HOST;
 	put_first(layers, host);
 	return 0;
+}
+
+/* For any other operation, a file that needs one is as faulty as it is for a run. */
+static void add_stand_in(struct layers *layers, const struct wishes *wishes)
+{
+	bool is_needed = false;
+
+	for (size_t i = 0; i < layers->count; i++) {
+		const Layer *layer = layers->list[i];
+
+		if (!layer_lacks_database(layer, layers->list, layers->count))
+			continue;
+		is_needed = true;
+		if (pack_find(layer->source))
+			continue;
+		if (wishes->right != RIGHT_QUERY)
+			return;
+		say("warning: no 'host' is named for the 'query' rules of %s, so a run needs another policy that names one",
+		    layer->source);
+	}
+	if (is_needed)
+		array_push(
+			layers->list, layers->count,
+			layer_standing_in(wishes->query.host, wishes->query.port ?: POSTGRES_PORT));
 }
 
 /* NULL without root, or if no daemon has run. */
@@ -152,11 +185,22 @@ static struct finding find(const struct compiled_policy *policy, const struct in
 				 evaluate_in(policy, &inquiry->question, &spent) };
 }
 
+/* A statement is judged with the labels that those before it have set. */
+static void pass_labels_on(const struct answer *answer, const struct inquiry *next, size_t given,
+			   struct strings *labels)
+{
+	for (size_t i = 0; i < answer->label_count; i++)
+		strings_take(labels, xstrdup(answer->labellers[i]->label));
+	while (next->sql->is_first && labels->count > given)
+		free(labels->list[--labels->count]);
+}
+
 static int answer_all(const struct compiled_policy *policy, const struct wishes *wishes,
 		      struct circumstances *circumstances)
 {
 	_cleanup_(inquiries_free) struct inquiries inquiries = { 0 };
 	int status = EXIT_YES, err = add_labels(policy, &wishes->labels, &circumstances->labels);
+	size_t given = circumstances->labels.count;
 
 	if (!err)
 		err = add_tools(policy, &wishes->by, true, circumstances);
@@ -164,6 +208,8 @@ static int answer_all(const struct compiled_policy *policy, const struct wishes 
 		err = add_tools(policy, &wishes->under, false, circumstances);
 	if (!err && wishes->right == RIGHT_REQUEST)
 		err = inquiries_make_request(policy, &wishes->request, &inquiries);
+	else if (!err && wishes->right == RIGHT_QUERY)
+		err = inquiries_make_query(policy, &wishes->query, &inquiries);
 	else if (!err)
 		err = inquiries_make(policy, wishes->right, wishes->words, wishes->word_count,
 				     &inquiries);
@@ -175,6 +221,9 @@ static int answer_all(const struct compiled_policy *policy, const struct wishes 
 		(wishes->as_json ? finding_print_json : finding_print)(&finding);
 		if (finding.answer.verdict != VERDICT_ALLOW)
 			status = EXIT_NO;
+		if (wishes->right == RIGHT_QUERY && i + 1 < inquiries.count)
+			pass_labels_on(&finding.answer, &inquiries.list[i + 1], given,
+				       &circumstances->labels);
 	}
 	return status;
 }
@@ -188,6 +237,7 @@ static int read_options(int argc, char **argv, struct wishes *wishes)
 		{ "under", required_argument, NULL, 'u' },
 		{ "header", required_argument, NULL, 'H' },
 		{ "data", required_argument, NULL, 'd' },
+		{ "host", required_argument, NULL, 'o' },
 		{ "json", no_argument, NULL, 'j' },
 		{ 0 },
 	};
@@ -204,12 +254,46 @@ static int read_options(int argc, char **argv, struct wishes *wishes)
 			strings_take(&wishes->request.headers, xstrdup(optarg));
 		else if (option == 'j')
 			wishes->as_json = true;
+		else if (option == 'o' && wishes->host)
+			return usage_error("give one --host, or none for all that are taken");
+		else if (option == 'o')
+			wishes->host = optarg;
 		else if (wishes->data)
 			return usage_error("give the whole body in one --data");
 		else
 			wishes->data = optarg;
 	}
 	return 0;
+}
+
+/* @FILE reads a file, and @- standard input. */
+static int read_text(const char *word, struct buffer *out)
+{
+	if (*word == '@')
+		return file_read(strcmp(word, "@-") ? word + 1 : "/dev/stdin", MAX_DATA, out);
+	buffer_add(out, text_of(word));
+	return 0;
+}
+
+/* Options may stand on either side of the text, which may itself begin with a comment. */
+static int read_query(int argc, char **argv, struct wishes *wishes)
+{
+	int err = starts_with(argv[optind], "-- ") ? 0 : read_options(argc, argv, wishes);
+	const char *text = !err && optind < argc ? argv[optind++] : NULL;
+
+	if (!err && optind < argc)
+		err = read_options(argc, argv, wishes);
+	if (err < 0)
+		return err;
+	if (!text || optind < argc)
+		return usage_error(
+			"give the SQL as one word, as in `reins why query \"DROP TABLE t\"`");
+	if (wishes->host)
+		err = worded_query_aim(wishes->host, &wishes->query);
+	if (!err)
+		err = read_text(text, &wishes->sql);
+	wishes->query.sql = buffer_text(&wishes->sql);
+	return err;
 }
 
 /* As with curl, options may follow the URL. */
@@ -226,13 +310,7 @@ static int read_request(int argc, char **argv, struct wishes *wishes)
 	if (!err && (!request->url || optind < argc))
 		return usage_error(
 			"name one method and one URL, as in `reins why request GET https://example.com/`");
-	if (err < 0 || !wishes->data)
-		return err;
-	if (*wishes->data == '@')
-		return file_read(strcmp(wishes->data, "@-") ? wishes->data + 1 : "/dev/stdin",
-				 MAX_DATA, &request->body);
-	buffer_add(&request->body, text_of(wishes->data));
-	return 0;
+	return err < 0 || !wishes->data ? err : read_text(wishes->data, &request->body);
 }
 
 static int read_wishes(int argc, char **argv, struct wishes *wishes)
@@ -247,10 +325,14 @@ static int read_wishes(int argc, char **argv, struct wishes *wishes)
 	if (right < 0)
 		return right;
 	wishes->right = (enum right)right;
-	if (right == RIGHT_REQUEST)
-		return read_request(argc, argv, wishes);
-	if (wishes->data || wishes->request.headers.count)
+	if (1U << right & RELAYED_RIGHTS)
+		err = (right == RIGHT_QUERY ? read_query : read_request)(argc, argv, wishes);
+	if (!err && right != RIGHT_REQUEST && (wishes->data || wishes->request.headers.count))
 		return usage_error("--header and --data are only for `request`");
+	if (!err && right != RIGHT_QUERY && wishes->host)
+		return usage_error("--host is only for `query`");
+	if (1U << right & RELAYED_RIGHTS)
+		return err;
 	/* Taken for a file's name, a late option would give the answer of another policy. */
 	for (int i = optind; right != RIGHT_EXEC && i < argc; i++)
 		if (*argv[i] == '-')
@@ -275,15 +357,17 @@ static int run_why(int argc, char **argv)
 		err = own_policy_load(&layers, &resolver, &circumstances.labels);
 	if (!err)
 		err = load_layers(&wishes.policies, &layers);
-	if (!err)
+	if (!err) {
+		add_stand_in(&layers, &wishes);
 		err = resolver_read_own(&resolver);
+	}
 	if (err >= 0)
 		err = add_guard(&layers, resolver);
 	if (!err)
 		err = tables_compile(layers.list, layers.count, resolver, &tables);
 	if (err < 0)
 		return err;
-	if (wishes.right == RIGHT_CONNECT || wishes.right == RIGHT_REQUEST)
+	if (1U << wishes.right & (1 << RIGHT_CONNECT | RELAYED_RIGHTS))
 		warn_of_resolver(&layers, resolver);
 	return answer_all(&(struct compiled_policy){ layers.list, layers.count, tables, resolver },
 			  &wishes, &circumstances);
@@ -302,13 +386,15 @@ const struct command command_why = {
 		"  connect|listen HOST:PORT...  as in example.com:443, 10.0.0.1:80 or [::1]:80\n"
 		"  connect NAME...              may its DNS question be asked?\n"
 		"  connect|listen SOCKET...     as in /run/docker.sock, ./app.sock or @name\n"
-		"  request METHOD URL           an HTTP request, and the connection for it\n\n"
+		"  request METHOD URL           an HTTP request, and the connection for it\n"
+		"  query SQL                    each statement; @FILE and @- read the text\n\n"
 		"  -p, --policy POLICY  a file or a pack; repeat it for layers (default: default)\n"
 		"      --label NAME     the run has this label; repeat it for more\n"
 		"      --by PROGRAM     this program acts\n"
 		"      --under PROGRAM  the acting program descends from this; repeat it for more\n"
 		"  -H, --header HEADER  the request has this, as in 'Name: value'; repeat it\n"
 		"  -d, --data BODY      the request's body; @FILE reads it, and @- standard input\n"
+		"      --host HOST      the database, as NAME or NAME:PORT (default: each taken)\n"
 		"      --json           one object for each answer\n\n"
 		"Exit status: 0 if all is allowed, 1 if not (also for ask), 2 for an error.\n",
 	.run = run_why,

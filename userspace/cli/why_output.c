@@ -3,8 +3,10 @@
 #include "base/buffer.h"
 #include "base/escape.h"
 #include "base/table.h"
+#include "cli/why_query.h"
 #include "journal/json.h"
 #include "policy/network.h"
+#include "policy/query_inquiry.h"
 #include "policy/refusals.h"
 #include "policy/request_inquiry.h"
 #include "policy/resolver.h"
@@ -20,6 +22,18 @@ static const char *const verdict_names[] = {
 	[VERDICT_DENY] = "deny",
 	[VERDICT_KILL] = "kill",
 };
+
+static const char *const routes[] = {
+	[ROUTE_GATEWAY] = "gateway", [ROUTE_REFUSED] = "refused", [ROUTE_DIRECT] = "direct"
+};
+
+/* A statement for any host has no connection. */
+static const struct request *request_of(const struct inquiry *inquiry)
+{
+	static const struct request none;
+
+	return inquiry->question.requests ?: &none;
+}
 
 static const char *reason_of(const struct answer *answer)
 {
@@ -40,10 +54,17 @@ static const char *own_rule_of(const struct answer *answer)
 static size_t credential_count(const struct finding *finding)
 {
 	const struct answer *answer = &finding->answer;
+	const struct inquiry *inquiry = finding->inquiry;
 
-	return answer->route == ROUTE_GATEWAY && answer->verdict < VERDICT_DENY
-		       ? finding->inquiry->http->credential_count
-		       : 0;
+	if (answer->route != ROUTE_GATEWAY || answer->verdict >= VERDICT_DENY)
+		return 0;
+	return inquiry->sql ? inquiry->sql->credential_count : inquiry->http->credential_count;
+}
+
+static struct bound_credential credential_at(const struct inquiry *inquiry, size_t index)
+{
+	return inquiry->sql ? (struct bound_credential){ inquiry->sql->credentials[index], false }
+			    : inquiry->http->credentials[index];
 }
 
 static void set_text(json_t *object, const char *key, const char *text)
@@ -123,21 +144,22 @@ static void set_conditions(json_t *object, const struct finding *finding)
 
 static void set_request(json_t *object, const struct finding *finding)
 {
-	static const char *const routes[] = {
-		[ROUTE_GATEWAY] = "gateway", [ROUTE_REFUSED] = "refused", [ROUTE_DIRECT] = "direct"
-	};
 	const struct request_inquiry *http = finding->inquiry->http;
 
 	json_object_set_new(object, "method", text_to_json(http->request.method));
 	json_object_set_new(object, "url", text_to_json(http->request.target));
+}
+
+static void set_route(json_t *object, const struct finding *finding)
+{
 	set_text(object, "route", routes[finding->answer.route]);
 	set_text(object, "read_as", finding->answer.reading);
 	for (size_t i = 0; i < credential_count(finding); i++) {
-		const struct bound_credential *bound = &http->credentials[i];
-		json_t *item = json_pack("{sssb}", "env", bound->credential->env, "added",
-					 !bound->is_withheld);
+		struct bound_credential bound = credential_at(finding->inquiry, i);
+		json_t *item = json_pack("{sssb}", "env", bound.credential->env, "added",
+					 !bound.is_withheld);
 
-		set_text(item, "source", bound->credential->source);
+		set_text(item, "source", bound.credential->source);
 		append(object, "credentials", item);
 	}
 }
@@ -146,7 +168,7 @@ static void set_request(json_t *object, const struct finding *finding)
 void finding_print_json(const struct finding *finding)
 {
 	const struct inquiry *inquiry = finding->inquiry;
-	const struct request *request = inquiry->question.requests;
+	const struct request *request = request_of(inquiry);
 	json_t *object = json_object();
 
 	set_text(object, "op", request->any_port ? "dns" : operation_word(inquiry->right));
@@ -161,6 +183,10 @@ void finding_print_json(const struct finding *finding)
 		json_object_set_new(object, "port", json_integer(request->port));
 	if (inquiry->http)
 		set_request(object, finding);
+	if (inquiry->sql)
+		query_set_json(inquiry->sql->query.statement, object);
+	if (inquiry->http || inquiry->sql)
+		set_route(object, finding);
 	set_verdict(object, &finding->answer);
 	set_conditions(object, finding);
 	print_json_line(object, stdout);
@@ -168,11 +194,16 @@ void finding_print_json(const struct finding *finding)
 
 static void describe_action(struct buffer *line, const struct inquiry *inquiry)
 {
-	const struct request *request = inquiry->question.requests;
+	const struct request *request = request_of(inquiry);
 	const struct request_inquiry *http = inquiry->http;
 	bool bracketed = request->port && !address_is_ipv4(&request->address);
 
 	buffer_printf(line, "%s ", operation_word(inquiry->right));
+	if (inquiry->sql)
+		buffer_printf(line, "%s%s", inquiry->sql->query.statement->sql,
+			      request->port ? " at " : "");
+	if (!inquiry->question.count)
+		return;
 	if (http)
 		buffer_printf(line, "%s %s://", http->request.method.bytes,
 			      inquiry->question.is_tls ? "https" : "http");
@@ -279,22 +310,23 @@ static void print_route(const struct finding *finding, struct buffer *line)
 	const struct answer *answer = &finding->answer;
 
 	if (answer->route == ROUTE_REFUSED)
-		buffer_printf(line, "'connect' refuses the connection, so no request is made");
+		buffer_printf(line, "'connect' refuses the connection, so no %s is made",
+			      finding->inquiry->sql ? "query" : "request");
 	else if (answer->route == ROUTE_DIRECT)
 		buffer_printf(
 			line,
 			"the gateway does not take this host on port %u, so only 'connect' rules count",
-			finding->inquiry->http->request.port);
+			request_of(finding->inquiry)->port);
 	else if (*answer->reading)
 		buffer_printf(line, "a server may read this as %s", answer->reading);
 	if (line->size)
 		print_line("", line);
 	for (size_t i = 0; i < credential_count(finding); i++) {
-		const struct bound_credential *bound = &finding->inquiry->http->credentials[i];
+		struct bound_credential bound = credential_at(finding->inquiry, i);
 
-		buffer_printf(line, "credential %s (%s) %s", bound->credential->env,
-			      bound->credential->source,
-			      bound->is_withheld
+		buffer_printf(line, "credential %s (%s) %s", bound.credential->env,
+			      bound.credential->source,
+			      bound.is_withheld
 				      ? "needs https: with its placeholder, this is refused"
 				      : "takes the place of its placeholder");
 		print_line("", line);
@@ -311,7 +343,11 @@ void finding_print(const struct finding *finding)
 	describe_rule(&line, answer);
 	print_line("", &line);
 	print_wrapped(stdout, text_of(reason_of(answer)), INDENT, screen_width(stdout));
-	if (finding->inquiry->http)
+	if (finding->inquiry->sql) {
+		query_describe_effects(finding->inquiry->sql->query.statement, &line);
+		print_line("", &line);
+	}
+	if (finding->inquiry->http || finding->inquiry->sql)
 		print_route(finding, &line);
 	print_labels(answer, &line);
 	print_limits(finding, &line);

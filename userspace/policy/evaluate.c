@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "hosts.h"
 #include "policy/http_request.h"
+#include "policy/sql_query.h"
 #include "policy/taken.h"
 
 enum {
@@ -334,6 +335,18 @@ static struct answer own_refusal(const char *cause)
 	return answer;
 }
 
+/* Adds the gateway's decision to the connection's answer. */
+static void join_decision(const struct compiled_policy *policy, const struct decision *decision,
+			  struct answer *answer)
+{
+	if (decision->verdict > answer->verdict ||
+	    (decision->verdict == answer->verdict &&
+	     (decision->verdict || decision->would >= answer->would)))
+		answer->rule = rule_numbered(policy, decision_rule(decision));
+	answer->verdict = MAX(answer->verdict, decision->verdict);
+	answer->would = MAX(answer->would, decision->would);
+}
+
 /* The request comes after its connection, and so with the labels that that has set. */
 static struct answer decide_http(const struct compiled_policy *policy, struct matcher *matcher,
 				 const struct question *question, struct answer answer)
@@ -341,8 +354,6 @@ static struct answer decide_http(const struct compiled_policy *policy, struct ma
 	const struct http_request *http = question->http;
 	const struct tables *tables = &policy->tables;
 	_cleanup_(buffer_free) struct buffer reading = { 0 };
-	const struct decision *decision = &matcher->decision;
-	const Rule *rule;
 	u64 labels = matcher->situation.labels;
 	int err;
 
@@ -357,14 +368,30 @@ static struct answer decide_http(const struct compiled_policy *policy, struct ma
 	matcher->situation.labels = labels;
 	if (err < 0)
 		return own_refusal(failure());
-	rule = rule_numbered(policy, decision_rule(decision));
-	if (decision->verdict > answer.verdict ||
-	    (decision->verdict == answer.verdict &&
-	     (decision->verdict || decision->would >= answer.would)))
-		answer.rule = rule;
-	answer.verdict = MAX(answer.verdict, decision->verdict);
-	answer.would = MAX(answer.would, decision->would);
+	join_decision(policy, &matcher->decision, &answer);
 	(void)snprintf(answer.reading, sizeof(answer.reading), "%s", reading.bytes ?: "");
+	return answer;
+}
+
+static struct answer decide_query(const struct compiled_policy *policy, struct matcher *matcher,
+				  const struct sql_query *query, struct answer answer)
+{
+	u64 labels = matcher->situation.labels;
+	int err;
+
+	if (answer.verdict >= VERDICT_DENY || !query->host_count) {
+		answer.route = answer.verdict >= VERDICT_DENY ? ROUTE_REFUSED : ROUTE_DIRECT;
+		return answer;
+	}
+	if (query->statement->misreading && queries_are_governed(policy, query))
+		return own_refusal(query->statement->misreading);
+	matcher_reset(matcher);
+	matcher->situation.labels |= matcher->situation.gain.labels;
+	err = query_judge(policy, matcher, query);
+	matcher->situation.labels = labels;
+	if (err < 0)
+		return own_refusal(failure());
+	join_decision(policy, &matcher->decision, &answer);
 	return answer;
 }
 
@@ -372,8 +399,12 @@ struct answer evaluate_in(const struct compiled_policy *policy, const struct que
 			  const struct circumstances *circumstances)
 {
 	struct matcher matcher = { .situation = situation_of(policy, circumstances) };
-	struct answer answer = decide_all(policy, &matcher, question);
+	struct answer answer = { 0 };
 
+	if (question->count)
+		answer = decide_all(policy, &matcher, question);
+	if (question->query)
+		answer = decide_query(policy, &matcher, question->query, answer);
 	if (question->http)
 		answer = decide_http(policy, &matcher, question, answer);
 	if (answer.verdict < VERDICT_DENY)

@@ -5,6 +5,7 @@
 #include "policy/policy.h"
 
 struct http_request;
+struct sql_query;
 
 /* One right on one file, program, socket or host. */
 struct request {
@@ -34,6 +35,7 @@ struct question {
 	/* If the one request is the connection that carries this. */
 	const struct http_request *http;
 	bool is_tls;
+	const struct sql_query *query; /* likewise; or there is no request, if any host is meant */
 };
 
 /* The acting program, or one that it runs under. */
@@ -59,7 +61,7 @@ struct withheld {
 	bool is_misnamed; /* the rule names the tool only as it was called */
 };
 
-/* How far an HTTP request gets. */
+/* How far an HTTP request or a statement gets. */
 enum route {
 	ROUTE_GATEWAY,
 	ROUTE_REFUSED, /* its connection is */
@@ -78,7 +80,7 @@ struct answer {
 	const Rule *limits[MAX_TALLIES]; /* those that would count the action */
 	size_t limit_count;
 	struct withheld withheld;
-	/* For an HTTP request. */
+	/* For an HTTP request or a statement. */
 	enum route route;
 	char reading[256]; /* as from request_judge_telling() */
 	char fault[512];   /* why the gateway itself refuses it */

@@ -4,6 +4,7 @@
 #include "policy/names.h"
 #include "policy/network.h"
 #include "policy/program.h"
+#include "policy/query_inquiry.h"
 #include "policy/request_inquiry.h"
 #include "policy/resolve.h"
 #include "policy/resolver.h"
@@ -327,6 +328,7 @@ void inquiries_free(struct inquiries *inquiries)
 		free(inquiries->list[i].path);
 		free(inquiries->list[i].interpreter);
 		request_inquiry_free(inquiries->list[i].http);
+		query_inquiry_free(inquiries->list[i].sql);
 	}
 	free(inquiries->list);
 	*inquiries = (struct inquiries){ 0 };

@@ -10,6 +10,7 @@ struct inquiry {
 	char *path;		      /* resolved; NULL for a host */
 	char *interpreter;	      /* of a script: the program that runs in the end */
 	struct request_inquiry *http; /* for RIGHT_REQUEST */
+	struct query_inquiry *sql;    /* for RIGHT_QUERY */
 };
 
 struct inquiries {
@@ -18,10 +19,10 @@ struct inquiries {
 };
 
 /*
- * Not for RIGHT_REQUEST. For RIGHT_EXEC the words are one command. Otherwise each is a target: a
- * path, a socket, or an address or a name with an optional port. No name is looked up, but one of
- * /etc/hosts gives an inquiry for each of its addresses. One with no port stands for its DNS
- * question. `out` needs inquiries_free() after a failure too.
+ * Not for RIGHT_REQUEST or RIGHT_QUERY. For RIGHT_EXEC the words are one command. Otherwise each is
+ * a target: a path, a socket, or an address or a name with an optional port. No name is looked up,
+ * but one of /etc/hosts gives an inquiry for each of its addresses. One with no port stands for its
+ * DNS question. `out` needs inquiries_free() after a failure too.
  */
 int inquiries_make(const struct compiled_policy *policy, enum right right, char *const *words,
 		   size_t count, struct inquiries *out);

@@ -6,7 +6,9 @@
 #include "policy/inquiry.h"
 #include "policy/lint.h"
 #include "policy/nearest.h"
+#include "policy/query_rule.h"
 #include "policy/request_rule.h"
+#include "policy/rule_reader.h"
 #include "policy/spelling.h"
 #include "policy/taken.h"
 
@@ -16,6 +18,7 @@ struct places {
 	char *const *hosts;
 	size_t host_count;
 	struct span ports;
+	enum right right; /* that they are taken for */
 };
 
 static void warn_of_method(const Rule *rule, const char *method, struct warnings *warnings)
@@ -63,25 +66,31 @@ void lint_request_slips(const Rule *rule, struct warnings *warnings)
 	}
 }
 
-/* Stands for the best that a request could hope for. */
-static enum fit fits_mildest(void *policy, const struct table_rule *row, u32 index)
-{
-	const Rule *rule = rule_numbered(policy, index);
+struct hope {
+	const struct compiled_policy *policy;
+	enum right right;
+};
 
-	return !rule_is_for_requests(rule) ||
-			       (row->verdict >= VERDICT_DENY && rule_looks_into_requests(rule))
+/* Stands for the best that a request or a statement could hope for. */
+static enum fit fits_mildest(void *data, const struct table_rule *row, u32 index)
+{
+	const struct hope *hope = data;
+	const Rule *rule = rule_numbered(hope->policy, index);
+	bool is_choosy = rule_looks_into_requests(rule) || rule_looks_into_queries(rule);
+
+	return !(rule->rights >> hope->right & 1) || (row->verdict >= VERDICT_DENY && is_choosy)
 		       ? FIT_NOT
 		       : FIT_SURE;
 }
 
 static const Rule *request_refuser(const struct compiled_policy *policy,
-				   const struct request *connection)
+				   const struct request *connection, enum right right)
 {
 	struct matcher matcher = { .port = connection->port,
 				   .decision = decision_none(),
 				   .situation.supposition = SUPPOSE_MILDEST,
 				   .request_fits = fits_mildest,
-				   .request = (void *)policy };
+				   .request = &(struct hope){ policy, right } };
 
 	(void)host_judge_named(
 		&policy->tables, &matcher, connection->hosts.count ? connection->hosts.list[0] : "",
@@ -109,8 +118,8 @@ static const Rule *refuser_at(const struct compiled_policy *policy, const char *
 		const struct question *question = &inquiries.list[i].question;
 		struct answer answer = evaluate_in(policy, question, &mildest);
 
-		if (right == RIGHT_REQUEST)
-			refuser = request_refuser(policy, question->requests);
+		if (right != RIGHT_CONNECT)
+			refuser = request_refuser(policy, question->requests, right);
 		else
 			refuser = answer.verdict >= VERDICT_DENY ? answer.rule : NULL;
 		if (!refuser)
@@ -147,9 +156,9 @@ static bool warn_of_refusal(const struct compiled_policy *policy, const struct p
 			continue;
 		warnings_add(
 			warnings,
-			"%s: no request can reach %s, since the rule at %s refuses '%s'; allow that before it",
-			places->source, places->hosts[i], refuser->source,
-			right == RIGHT_CONNECT ? "connect" : "request");
+			"%s: no %s can reach %s, since the rule at %s refuses '%s'; allow that before it",
+			places->source, places->right == RIGHT_QUERY ? "statement" : "request",
+			places->hosts[i], refuser->source, operation_word(right));
 		return true;
 	}
 	return false;
@@ -171,10 +180,11 @@ static void lint_credential(const struct compiled_policy *policy, const Credenti
 	const struct places places = { credential->source,
 				       credential->hosts,
 				       credential->n_hosts,
-				       { credential->ports, (u32)credential->n_ports } };
+				       { credential->ports, (u32)credential->n_ports },
+				       credential_right(credential) };
 
 	if (!warn_of_refusal(policy, &places, RIGHT_CONNECT, warnings))
-		(void)warn_of_refusal(policy, &places, RIGHT_REQUEST, warnings);
+		(void)warn_of_refusal(policy, &places, places.right, warnings);
 	if (*credential->from_file && access(credential->from_file, R_OK) < 0)
 		warnings_add(warnings,
 			     "%s: %s is missing or not readable, so no run of yours will start",
@@ -202,15 +212,16 @@ static bool ports_meet(struct span one, struct span other)
 	return false;
 }
 
-static bool takes_some_port(const Layer *layer, struct span ports)
+static bool takes_some_port(const Layer *layer, struct span ports, enum right right)
 {
 	for (size_t i = 0; i < layer->n_credentials; i++)
-		if (ports_meet(ports, (struct span){ layer->credentials[i]->ports,
+		if (credential_right(layer->credentials[i]) == right &&
+		    ports_meet(ports, (struct span){ layer->credentials[i]->ports,
 						     (u32)layer->credentials[i]->n_ports }))
 			return true;
 	for (size_t i = 0; i < layer->n_rules; i++)
-		if (rule_takes_hosts(layer->rules[i], RIGHT_REQUEST) &&
-		    ports_meet(ports, rule_taken_ports(layer->rules[i], RIGHT_REQUEST)))
+		if (rule_takes_hosts(layer->rules[i], right) &&
+		    ports_meet(ports, rule_taken_ports(layer->rules[i], right)))
 			return true;
 	return false;
 }
@@ -223,14 +234,16 @@ void lint_requests(const struct compiled_policy *policy, struct warnings *warnin
 		lint_credential(policy, layer->credentials[i], warnings);
 	for (size_t i = 0; i < layer->n_rules; i++) {
 		const Rule *rule = layer->rules[i];
+		enum right right = rule_is_for_requests(rule) ? RIGHT_REQUEST : RIGHT_QUERY;
 		const struct places places = { rule->source, rule->targets, rule->n_targets,
-					       rule_taken_ports(rule, RIGHT_REQUEST) };
+					       rule_taken_ports(rule, right), right };
 
-		if (rule->rights != 1 << RIGHT_REQUEST)
+		if (rule->rights != 1U << right)
 			continue;
 		if (rule->verdict < VERDICT_DENY)
 			(void)warn_of_refusal(policy, &places, RIGHT_CONNECT, warnings);
-		if (!rule->n_targets && rule->n_ports && !takes_some_port(layer, places.ports))
+		if (!rule->n_targets && rule->n_ports &&
+		    !takes_some_port(layer, places.ports, right))
 			warnings_add(
 				warnings,
 				"%s: this rule can never match: the gateway takes no host on its ports; add 'host'",

@@ -10,6 +10,8 @@
 #include "base/string_list.h"
 #include "policy/host_table.h"
 #include "policy/lint.h"
+#include "policy/query_lint.h"
+#include "policy/query_rule.h"
 #include "policy/request_lint.h"
 #include "policy/request_rule.h"
 
@@ -92,7 +94,8 @@ static bool subsumes(const struct survey *survey, u32 index, const Rule *narrow)
 	for (size_t i = 0; i < wide->n_arguments; i++)
 		if (!demands(narrow, wide->arguments[i]))
 			return false;
-	return request_subsumes(survey->tables, wide, index, narrow);
+	return request_subsumes(survey->tables, wide, index, narrow) &&
+	       query_subsumes(survey->tables, wide, index, narrow);
 }
 
 /* The rule that keeps the candidate at `at` from matching for a right, or NO_RULE. */
@@ -104,7 +107,9 @@ static u16 find_hider(const struct survey *survey, const u32 *list, size_t at, u
 	for (size_t i = at > LOOK_BACK ? at - LOOK_BACK : 0; i < at; i++) {
 		u32 other = list[i] >> CANDIDATE_RULE_SHIFT;
 
-		if (!(list[i] >> right & 1))
+		if (!(list[i] >> right & 1) ||
+		    (right == RIGHT_REQUEST &&
+		     rules[index]->rights & ~rules[other]->rights & RELAYED_RIGHTS))
 			continue;
 		if (list[i] & CANDIDATE_TARGET
 			    ? other != index && subsumes(survey, other, rules[index])
@@ -121,9 +126,13 @@ static struct shade pass_list(struct survey *survey, u32 offset, struct shade sh
 
 	for (size_t at = 0; offset && list[at] != LIST_END; at++) {
 		u16 index = (u16)(list[at] >> CANDIDATE_RULE_SHIFT);
-		const Rule *rule = survey->layer->rules[index];
-		struct fate *fate = &survey->fates[index];
+		const Rule *rule;
+		struct fate *fate;
 
+		if (index >= survey->layer->n_rules) /* of a later layer */
+			break;
+		rule = survey->layer->rules[index];
+		fate = &survey->fates[index];
 		for (unsigned right = 0; right < RIGHT_COUNT; right++) {
 			u16 *first = &shade.first[right];
 
@@ -136,7 +145,7 @@ static struct shade pass_list(struct survey *survey, u32 offset, struct shade sh
 				fate->lives = fate->hidden_by == NO_RULE;
 			}
 			if (is_final(rule) && !rule->n_ports && !rule->n_arguments &&
-			    !rule_looks_into_requests(rule))
+			    (right != RIGHT_REQUEST || !(~rule->rights & RELAYED_RIGHTS)))
 				*first = MIN(*first, index);
 		}
 	}
@@ -245,7 +254,8 @@ void lint_dead_rules(const Layer *layer, const struct tables *tables, struct war
 		if (rule_is_for_hosts(rule))
 			try_hosts(&survey, tables, (u32)i);
 		/* An empty list has its own warning. */
-		if (fates[i].lives || (rule->n_lists && !rule->listed_count))
+		if (fates[i].lives || rule_closes_postgres_sockets(rule) ||
+		    (rule->n_lists && !rule->listed_count))
 			continue;
 		if (fates[i].hidden_by == i)
 			warnings_add(warnings,

@@ -10,14 +10,14 @@
 #include "journal/mask.h"
 #include "policy/host_pattern.h"
 #include "policy/pattern.h"
+#include "policy/query_rule.h"
 #include "policy/refusals.h"
 #include "policy/request_rule.h"
 #include "policy/spelling.h"
 #include "policy/url_path.h"
-#include "query/rule_writer.h"
+#include "query/statement_remedy.h"
 
 #define OP(name) REINS__V1__OP__OP_##name
-#define NO_EXACT_RULE "No exact rule can be written: "
 
 enum {
 	LIKELY_PORT = 443,
@@ -412,6 +412,12 @@ static void allow_action(struct remedy *remedy)
 	case OP(REQUEST):
 		allow_request(remedy);
 		break;
+	case OP(QUERY):
+		allow(remedy, "query");
+		put_destination(remedy);
+		obstruct(remedy,
+			 statement_remedy_put(remedy->event, &remedy->writer, &remedy->caveat));
+		break;
 	case OP(DNS):
 		allow_question(remedy);
 		break;
@@ -444,7 +450,8 @@ static const char *obstacle_of(const struct event *event)
 	if (text_equal(event->rule, text_of(refusals[REFUSAL_DIRECTORY_MOVE].rule)))
 		return "No rule refused this: the rules differ beneath the two names. mv copies "
 		       "the folder instead, and each file is then judged by itself.";
-	if (begins_with(event->rule, "reins:"))
+	if (begins_with(event->rule, "reins:") &&
+	    !text_equal(event->rule, text_of(POSTGRES_SOCKET_RULE)))
 		return "reins refused this itself, since it could not be checked against the "
 		       "rules. No allow rule changes that.";
 	/* A question also has the mark if only the summary of its body was cut. */
