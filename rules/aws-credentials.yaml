@@ -1,4 +1,4 @@
-# Refuses AWS calls that hand out credentials, or cannot be told.
+# Refuses AWS calls that give credentials, or cannot be told.
 # With a credential of its own, an agent could act where no rule sees it.
 version: 1
 rules:

@@ -1,4 +1,4 @@
-# Refuses AWS calls that destroy, cost a lot or open the account.
+# Refuses AWS calls that destroy, cost much or grant access.
 # It catches accidents: a role with few permissions remains the first defence.
 version: 1
 rules:

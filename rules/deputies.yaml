@@ -1,4 +1,4 @@
-# Closes the services that would act outside the run for an agent.
+# Closes the services that would act outside the run.
 # A server that the agent starts itself stays reachable, at these names too.
 version: 1
 rules:

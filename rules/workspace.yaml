@@ -1,4 +1,4 @@
-# Confines writes to the project, /tmp, caches and agent settings.
+# Confines writes to the project, /tmp, caches and agent files.
 version: 1
 rules:
   - name: outside-workspace

@@ -81,7 +81,7 @@ static void check_pack(const char *name)
 	if (warnings.count)
 		fail_test("%s", warnings.list[0]);
 	assert_true(starts_with(pack_find(name), "# "));
-	assert_in_range(pack_summary(pack_find(name)).size, 20, 66);
+	assert_in_range(pack_summary(pack_find(name)).size, 20, 80 - strlen("postgres-readonly  "));
 }
 
 static void every_rule_has_a_name_and_a_reason_and_only_allow_lists_allow(void **state)
