@@ -5,6 +5,7 @@ Whatever they connect to, they reach the loopback port in the file that VIA name
 would have it. They call ENDPOINT.
 """
 
+import functools
 import gzip
 import hashlib
 import http.client
@@ -26,12 +27,13 @@ if sys.argv[1] == "cli":
     sys.argv[:2] = ["aws", "--endpoint-url", ENDPOINT]
     runpy.run_path("/usr/bin/aws", run_name="__main__")
 
-botocore: Any = __import__("botocore", fromlist=["auth", "config", "session"])
-session = botocore.session.get_session()
 Headers = dict[str, str]
 
 
+@functools.cache
 def client(service: str, **config: Any) -> Any:
+    botocore = __import__("botocore", fromlist=["config", "session"])
+    session = botocore.session.get_session()
     config = {"signature_version": "s3v4" if service == "s3" else "v4", **config}
     return session.create_client(service, endpoint_url=ENDPOINT, config=botocore.config.Config(
         retries={"total_max_attempts": 1}, **config))
@@ -79,7 +81,8 @@ def refused(status: int, cause: str, *request: Any) -> None:
 def in_chunks(data: bytes, size: int, trailers: bytes = b"") -> bytes:
     parts = [data[at:at + size] for at in range(0, len(data), size)]
     line = b"%x;chunk-signature=" + b"0" * 64 + b"\r\n"
-    return b"".join(line % len(part) + part + b"\r\n" for part in parts) + line % 0 + trailers + b"\r\n"
+    end = line % 0 + trailers + b"\r\n"
+    return b"".join(line % len(part) + part + b"\r\n" for part in parts) + end
 
 
 def ordinary_calls() -> None:
@@ -137,6 +140,35 @@ def streamed_payloads() -> None:
     refused(403, "only for S3", "POST", "/", signed("ec2", word), in_chunks(b"Action=X", 8))
 
 
+def first_answer(target: str, headers: Headers) -> bytes:
+    """To a head whose body waits to be invited."""
+    connection = connect()
+    connection.request("PUT", target, None, {**headers, "Expect": "100-continue"})
+    assert connection.sock
+    with connection.sock.makefile("rb") as answer:
+        return answer.readline().split()[1]
+
+
+def invitations() -> None:
+    for size in 5, 2 * MIB:
+        headers = signed("s3", "UNSIGNED-PAYLOAD", Content_Length=str(size))
+        same(first_answer("/mine/k", headers), b"403")
+        same(first_answer("/b/k", headers), b"100")
+
+
+def little_room() -> None:
+    """The gateway may hold 2 MiB in all."""
+    data, word = os.urandom(6 * MIB), "STREAMING-AWS4-HMAC-SHA256-PAYLOAD"
+    chunked = signed("s3", word, X_Amz_Decoded_Content_Length=str(len(data)))
+    for name, headers, body in [("unsigned", signed("s3", "UNSIGNED-PAYLOAD"), data),
+                                ("hashed", signed("s3", hashlib.sha256(data).hexdigest()), data),
+                                ("chunked", chunked, in_chunks(data, 65536))]:
+        same(send("PUT", f"/b/{name}", headers, body), (200, b""))
+        same(send("GET", f"/b/{name}", signed("s3")), (200, data))
+    refused(503, "send fewer at once", "POST", "/", signed("lambda"), data[:2 * MIB + 1])
+    same(send("POST", "/", signed("lambda"), data[:2 * MIB])[0], 200)
+
+
 def presigned_urls() -> None:
     s3, place = client("s3"), {"Bucket": "b", "Key": "a b"}
     same(send("PUT", s3.generate_presigned_url("put_object", place), {}, b"data")[0], 200)
@@ -184,7 +216,8 @@ def stored_objects() -> None:
     dynamodb.put_item(TableName="orders", Item={"a": {"S": "plain"}})
     assert "x-amz-crc32" in dynamodb.scan(TableName="orders")["ResponseMetadata"]["HTTPHeaders"]
     dynamodb.put_item(TableName="orders", Item={"a": {"S": secret}})
-    same(dynamodb.scan(TableName="orders")["Items"][1]["a"]["S"], os.environ["AWS_SECRET_ACCESS_KEY"])
+    same(dynamodb.scan(TableName="orders")["Items"][1]["a"]["S"],
+         os.environ["AWS_SECRET_ACCESS_KEY"])
 
 
 def change_key(*files: str, **parts: str) -> None:
@@ -208,10 +241,15 @@ def expired_tokens() -> None:
     for number, request in enumerate([
             ("POST", "/", signed("sts"), b"Action=GetCallerIdentity"),
             ("POST", "/", signed("dynamodb"), b"{}"),
-            ("PUT", "/b/k", chunked, in_chunks(b"hello", 2)), ("HEAD", "/b/k", signed("s3"), None)]):
+            ("PUT", "/b/k", chunked, in_chunks(b"hello", 2)),
+            ("HEAD", "/b/k", signed("s3"), None)]):
         change_key("key.json", "mock.json", SessionToken=f"the-token-number-{number}")
         same(send(*request)[0], 200)
         same([call.split()[0] for call in calls()[-2:]], ["ExpiredToken", "accepted"])
+    change_key("key.json", "mock.json", SessionToken="too-late-for-a-long-body")
+    upload = "PUT", "/b/k", signed("s3", "UNSIGNED-PAYLOAD"), bytes(2 * MIB)
+    assert b"<Code>ExpiredToken<" in send(*upload)[1]
+    same(send(*upload)[0], 200)
     change_key("key.json", AccessKeyId="AKIANEVERREAD0000000")
     same(send("GET", "/b/missing", signed("s3"))[0], 404)
     change_key("key.json", AccessKeyId=json.loads(Path("mock.json").read_text())["AccessKeyId"])

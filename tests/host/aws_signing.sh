@@ -28,11 +28,21 @@ client() {
 	"$TOP/tests/host/aws_client.py" "$@"
 }
 
-test_the_cli_works_with_the_placeholder_and_only_through_the_gateway() {
-	TOKEN='' start_aws https
-	contains "$(client cli ec2 describe-instances)" t3.micro
-	file_has events "200 allow other.test POST / "
+events_hold_no_secret() {
 	file_has events AWS_ACCESS_KEY_ID
+	not file_has events "${KEY_SECRET%%/*}"
+	not file_has events "${TOKEN%%/*}"
+}
+
+test_the_cli_works_with_the_placeholder_and_only_through_the_gateway() {
+	RULES="- {deny: request, host: other.test, port: 1-65535, aws: 'ec2:RunInstances', because: No GPUs.}" \
+		TOKEN='' start_aws https
+	contains "$(client cli ec2 describe-instances)" t3.micro
+	exits 254 client cli ec2 run-instances --image-id ami-1 --count 100 --instance-type p4d.24xlarge
+	contains "$ERR" 'No GPUs.'
+	not file_has aws.log RunInstances
+	file_has events "200 allow other.test POST / "
+	events_hold_no_secret
 	head -c 9M /dev/urandom >large
 	client cli s3 cp --quiet large s3://data/large
 	client cli s3 cp --quiet s3://data/large copy
@@ -41,7 +51,6 @@ test_the_cli_works_with_the_placeholder_and_only_through_the_gateway() {
 	same "$(grep -vc ^accepted aws.log)" 0
 	VIA=aws.port AWS_CA_BUNDLE=ca.pem exits 254 client cli sts get-caller-identity
 	contains "$ERR" 'AKIAREINSPLACEHOLDER does not exist'
-	not file_has events "$KEY_SECRET"
 }
 
 test_the_key_signs_only_for_its_hosts_and_never_unprotected() {
@@ -70,14 +79,27 @@ test_streamed_payloads_pass_and_each_chunk_is_signed_again() {
 	client streamed_payloads
 }
 
+test_only_an_allowed_body_is_invited() {
+	RULES="- {deny: request, host: other.test, port: 1-65535, url: /mine/**}" start_aws http
+	client invitations
+	not file_has aws.log /mine
+}
+
+test_an_upload_needs_less_room_than_its_size() {
+	start_aws http held_bytes=$((2 << 20))
+	client little_room
+}
+
 test_a_presigned_url_leaves_signed_in_a_header_and_other_schemes_are_refused() {
 	start_aws http
 	client presigned_urls other_signatures
+	events_hold_no_secret
 }
 
 test_objects_come_back_as_stored_and_errors_without_the_token_or_the_signature() {
 	start_aws http
 	client stored_objects echoes
+	events_hold_no_secret
 }
 
 test_an_expired_token_has_the_source_read_again() {
