@@ -2,9 +2,10 @@
 #include "base/error.h"
 #include "gateway/postgres/session.h"
 
-/* In another encoding, the server may fold or shorten two names into one. */
 #define ODD_NAME \
-	"the name of a prepared statement or portal must be ASCII, unless both the client and the database use UTF8"
+	"the name of a table, prepared statement or portal must be ASCII, unless both the client and the database use UTF8"
+#define ODD_TEXT \
+	"between these encodings of the client and the database, a statement must be ASCII; send other text as a parameter, or use the database's encoding"
 
 /* The functions that libpq calls. Their numbers are fixed, in PostgreSQL's pg_proc.dat. */
 static const struct {
@@ -63,7 +64,21 @@ int read_name(struct session *session, const char *name)
 	encoding = find_setting(session, SETTING_ENCODING);
 	if (!encoding)
 		return 0;
-	return encoding->is_utf8 && session->settings.server_is_utf8 ? 1 : fail(-EILSEQ, ODD_NAME);
+	return settings_conversion(&session->settings, encoding) == CONVERSION_NONE
+		       ? 1
+		       : fail(-EILSEQ, ODD_NAME);
+}
+
+static int read_names(struct session *session, const struct sql_statement *statement)
+{
+	int result = read_name(session, statement->name ?: "");
+
+	for (size_t i = 0; i < statement->effect_count && result > 0; i++) {
+		result = read_name(session, statement->effects[i].table ?: "");
+		if (result > 0)
+			result = read_name(session, statement->effects[i].schema ?: "");
+	}
+	return result > 0 && statement->inner ? read_names(session, statement->inner) : result;
 }
 
 static int distrust(struct order *order, const char *misreading)
@@ -96,9 +111,12 @@ static int check_script(struct session *session)
 			return 0;
 		if (value->misreading)
 			return distrust(&session->order, value->misreading);
+		if (setting == SETTING_ENCODING &&
+		    settings_conversion(&session->settings, value) == CONVERSION_LOSSY)
+			return distrust(&session->order, ODD_TEXT);
 	}
 	for (size_t i = 0; i < script->count; i++) {
-		int result = read_name(session, script->statements[i]->name ?: "");
+		int result = read_names(session, script->statements[i]);
 
 		if (result <= 0)
 			return result ? distrust(&session->order, ODD_NAME) : 0;

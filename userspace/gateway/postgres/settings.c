@@ -12,13 +12,32 @@ static const char *const setting_names[SETTING_COUNT] = {
 
 static struct setting_value value_of(enum setting setting, const char *value)
 {
-	/* With SQL_ASCII, the server takes the bytes to be in its own encoding. */
-	return (struct setting_value){
+	struct setting_value made = {
 		.is_known = true,
-		.is_utf8 = !strcmp(value, "UTF8") || !strcmp(value, "UNICODE") ||
-			   !strcmp(value, "SQL_ASCII"),
 		.misreading = sql_setting_misreading(setting_names[setting], value),
 	};
+
+	/* The one alias that the server does not replace. */
+	(void)snprintf(made.text, sizeof(made.text), "%s",
+		       strcmp(value, "UNICODE") ? value : "UTF8");
+	return made;
+}
+
+static bool has_duplicates(const char *encoding)
+{
+	return text_starts_with(text_of(encoding), "EUC_") || !strcmp(encoding, "MULE_INTERNAL");
+}
+
+enum conversion settings_conversion(const struct settings *settings,
+				    const struct setting_value *client_encoding)
+{
+	const char *client = client_encoding->text, *server = settings->server_encoding.text;
+
+	/* With SQL_ASCII, the server takes the bytes to be in its own encoding. */
+	if (!strcmp(client, server) || !strcmp(client, "SQL_ASCII"))
+		return strcmp(server, "UTF8") ? CONVERSION_EXACT : CONVERSION_NONE;
+	return has_duplicates(client) || has_duplicates(server) ? CONVERSION_LOSSY
+								: CONVERSION_EXACT;
 }
 
 void settings_take_report(struct settings *settings, const char *name, const char *value)
@@ -27,7 +46,7 @@ void settings_take_report(struct settings *settings, const char *name, const cha
 		if (!strcmp(name, setting_names[setting]))
 			settings->reported[setting] = value_of(setting, value);
 	if (!strcmp(name, "server_encoding"))
-		settings->server_is_utf8 = !strcmp(value, "UTF8");
+		settings->server_encoding = value_of(SETTING_ENCODING, value);
 }
 
 void settings_take_row(struct settings *settings, struct text row)
