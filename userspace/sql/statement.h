@@ -48,6 +48,8 @@ struct sql_statement {
 	bool outlasts_transaction; /* its cursor is WITH HOLD */
 	bool only_plans;	   /* its EXECUTE is within an EXPLAIN that runs nothing */
 
+	bool begins_transaction, ends_transaction; /* neither for AND CHAIN or a savepoint */
+
 	/* Settings under which a server could read it in another way. */
 	bool needs_standard_strings; /* standard_conforming_strings=off would move the end of a
 					string */

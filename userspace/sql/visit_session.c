@@ -105,6 +105,13 @@ void visit_transaction(struct walk *walk, const void *node)
 {
 	const PgQuery__TransactionStmt *transaction = node;
 
+	walk->statement->begins_transaction =
+		transaction->kind == PG_QUERY__TRANSACTION_STMT_KIND__TRANS_STMT_BEGIN ||
+		transaction->kind == PG_QUERY__TRANSACTION_STMT_KIND__TRANS_STMT_START;
+	walk->statement->ends_transaction =
+		!transaction->chain &&
+		(transaction->kind == PG_QUERY__TRANSACTION_STMT_KIND__TRANS_STMT_COMMIT ||
+		 transaction->kind == PG_QUERY__TRANSACTION_STMT_KIND__TRANS_STMT_ROLLBACK);
 	if (transaction->kind == PG_QUERY__TRANSACTION_STMT_KIND__TRANS_STMT_PREPARE ||
 	    transaction->kind == PG_QUERY__TRANSACTION_STMT_KIND__TRANS_STMT_COMMIT_PREPARED ||
 	    transaction->kind == PG_QUERY__TRANSACTION_STMT_KIND__TRANS_STMT_ROLLBACK_PREPARED)

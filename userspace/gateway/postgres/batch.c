@@ -182,12 +182,29 @@ bool batch_is_asking(const struct batch *batch)
 	       passage_is_asking(&batch->items[batch->cleared].passage);
 }
 
+/* A limit can only take back its latest count. */
+static void abandon_items(struct batch *batch)
+{
+	for (size_t i = batch->count; i--;)
+		passage_abandon(&batch->items[i].passage);
+}
+
 void batch_refuse(struct batch *batch, const char *sqlstate, const char *reason)
 {
 	batch->stage = BATCH_REFUSED;
 	batch->denial = (struct denial){ sqlstate, xstrdup(reason) };
-	for (size_t i = 0; i < batch->count; i++)
-		passage_abandon(&batch->items[i].passage);
+	abandon_items(batch);
+}
+
+bool batch_begins_transaction(const struct batch *batch)
+{
+	for (size_t i = batch->cleared; i--;) {
+		const struct sql_statement *statement = batch->items[i].statement;
+
+		if (statement->begins_transaction || statement->ends_transaction)
+			return statement->begins_transaction;
+	}
+	return false;
 }
 
 struct meaning batch_meaning(const struct batch *batch)
@@ -228,10 +245,9 @@ void batch_end(struct session *session)
 		return;
 	if (batch->stage != BATCH_SENT)
 		names_cancel_from(&session->names, batch->first_step);
-	for (size_t i = 0; i < batch->count; i++) {
-		passage_abandon(&batch->items[i].passage);
+	abandon_items(batch);
+	for (size_t i = 0; i < batch->count; i++)
 		sql_statement_release(batch->items[i].statement);
-	}
 	bounds_release(batch->weight);
 	free(batch->items);
 	free(batch->denial.reason);

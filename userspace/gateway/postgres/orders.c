@@ -7,6 +7,8 @@
 
 /* No statement begins so. It is what the server's log shows. */
 #define NO_SQL "reins refused a statement"
+/* The server finds this syntax error only after it has run the BEGIN. */
+#define BEGIN_AND_FAIL "BEGIN; SELECT * /* " NO_SQL " */"
 
 void order_free(struct order *order)
 {
@@ -46,17 +48,18 @@ static int pass_change(struct session *session, const struct client_message *mes
 }
 
 /* A syntax error aborts the transaction, in any state. A Parse with a name leaves the unnamed. */
-static int deny(struct session *session, const struct client_message *message, struct denial denial)
+static int deny(struct session *session, const struct client_message *message, const char *sql,
+		struct denial denial)
 {
 	bool is_extended = message->head.type == 'E';
 	struct buffer *out = to_server(session);
 	size_t start = packet_begin(is_extended ? 'P' : 'Q', out);
 
-	packet_add_string(NO_SQL, out);
-	if (is_extended) {
+	if (is_extended)
 		packet_add_string(NO_SQL, out);
+	packet_add_string(sql, out);
+	if (is_extended)
 		buffer_append(out, &(u16){ 0 }, sizeof(u16));
-	}
 	packet_end(start, out);
 	owe(session, is_extended ? DEBT_BAD_PARSE : DEBT_BAD_QUERY, 1)->denial = denial;
 	session->is_skipping = is_extended;
@@ -88,9 +91,11 @@ static int run(struct session *session, const struct client_message *message,
 	if (batch->stage == BATCH_REFUSED) {
 		const struct denial denial = { batch->denial.sqlstate,
 					       take_ptr(&batch->denial.reason) };
+		/* Or else the rest of that transaction would be committed as it comes. */
+		const char *sql = batch_begins_transaction(batch) ? BEGIN_AND_FAIL : NO_SQL;
 
 		batch_end(session);
-		return deny(session, message, denial);
+		return deny(session, message, sql, denial);
 	}
 	result = note_suspension(session, message);
 	if (result < 0)
@@ -151,7 +156,7 @@ static int take_execute(struct session *session, const struct client_message *me
 	if (portal && portal->has_run)
 		return portal_may_go_on(session, portal)
 			       ? pass(session, message)
-			       : deny(session, message,
+			       : deny(session, message, NO_SQL,
 				      (struct denial){ SQLSTATE_DENIED, xstrdup(CUT_OFF) });
 	statement = portal ? portal->statement : unknown_meaning(SPACE_PORTALS);
 	return statement == empty_meaning() ? pass(session, message)

@@ -10,9 +10,9 @@ enum {
 
 /* For each type, the debts that it can answer. The others come at any time, or never. */
 static const char *const answered[128] = {
-	['1'] = "P",  ['2'] = "B",  ['3'] = "C",  ['t'] = "D",	   ['n'] = "D",	 ['T'] = "DQ",
-	['D'] = "EQ", ['C'] = "EQ", ['I'] = "EQ", ['s'] = "E",	   ['G'] = "EQ", ['H'] = "EQ",
-	['d'] = "EQ", ['c'] = "EQ", ['V'] = "F",  ['Z'] = "SQFql", ['K'] = "l",
+	['1'] = "P",  ['2'] = "B",   ['3'] = "C",  ['t'] = "D",	    ['n'] = "D",  ['T'] = "DQ",
+	['D'] = "EQ", ['C'] = "EQq", ['I'] = "EQ", ['s'] = "E",	    ['G'] = "EQ", ['H'] = "EQ",
+	['d'] = "EQ", ['c'] = "EQ",  ['V'] = "F",  ['Z'] = "SQFql", ['K'] = "l",
 };
 
 static bool is_expected(u8 type, const struct debt *debt)
@@ -75,23 +75,36 @@ static int take_ready(struct session *session, const struct debt *debt, struct t
 	return 1;
 }
 
+static bool has_sqlstate(struct text fields, const char *sqlstate)
+{
+	const char *field;
+
+	while (packet_take_string(&fields, &field))
+		if (*field == 'C')
+			return !strcmp(field + 1, sqlstate);
+	return false;
+}
+
 /* Another, such as one that ends the session, can come in its place. */
 static bool is_provoked(const struct debt *debt, struct text fields)
 {
 	bool is_replacement = debt->type == DEBT_BAD_PARSE || debt->type == DEBT_BAD_QUERY;
-	const char *field;
 
-	while (debt->denial.reason && packet_take_string(&fields, &field))
-		if (*field == 'C')
-			return !strcmp(field + 1,
-				       is_replacement ? SQLSTATE_SYNTAX : SQLSTATE_CANCELLED);
-	return false;
+	return debt->denial.reason &&
+	       has_sqlstate(fields, is_replacement ? SQLSTATE_SYNTAX : SQLSTATE_CANCELLED);
 }
 
-/* A Query commits before it reports its last statement, which stays done if the commit fails. */
-static void doubt_last_statement(struct session *session, const struct debt *debt)
+/*
+ * A statement can fail after it has done its work, which for a prepared statement is never undone:
+ * a Query commits before it reports its last one, and a cancel can strike at any time.
+ */
+static void doubt_failure(struct session *session, const struct debt *debt, struct text fields)
 {
-	if (debt->step + 1 == debt->end)
+	bool is_cancelled = has_sqlstate(fields, SQLSTATE_CANCELLED);
+
+	if (!is_cancelled && !(debt->type == DEBT_QUERY && session->has_completed))
+		return;
+	if (debt->step < debt->end && (is_cancelled || debt->step + 1 == debt->end))
 		names_doubt(&session->names, debt->step);
 	if (debt->is_blind)
 		names_forget(&session->names, SPACE_STATEMENTS, NULL);
@@ -115,8 +128,7 @@ static bool take_error(struct session *session, struct debt *debt, struct text f
 		packet_add_error("ERROR", debt->denial.sqlstate, debt->denial.reason,
 				 &session->connection->client.output);
 	session->is_copying = false;
-	if (debt->type == DEBT_QUERY && session->has_completed)
-		doubt_last_statement(session, debt);
+	doubt_failure(session, debt, fields);
 	if (!debt_ends_in_ready(debt))
 		skip_to_sync(session);
 	return !is_ours;
@@ -167,6 +179,8 @@ static int take_answer(struct session *session, struct debt *debt, char type, st
 		break;
 	case 'C':
 	case 's':
+		if (debt->type == DEBT_BAD_QUERY)
+			return 0;
 		take_completion(session, debt, body);
 		break;
 	case 'D':

@@ -87,6 +87,8 @@ bool batch_judge(struct session *session);
 bool batch_is_asking(const struct batch *batch);
 /* Withdraws its question. */
 void batch_refuse(struct batch *batch, const char *sqlstate, const char *reason);
+/* Would the statements before the refused one have left a transaction open? */
+bool batch_begins_transaction(const struct batch *batch);
 /* What a cleared batch of one leaves in its portal. */
 struct meaning batch_meaning(const struct batch *batch);
 /* Records the statements of a cleared one. */
