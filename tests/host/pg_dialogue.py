@@ -4,6 +4,7 @@
     MESSAGE | MESSAGE... => REPLY...   sends them in one write, and requires exactly these replies
     ! COMMAND                          runs it in bash
     ? TEXT                             waits until the file `events` has it, and empties that
+    flood MESSAGE                      repeats it, and requires that the peer stops reading
     cancel, leave, connect             a cancel request; it closes the connection; a new one
 
 A message is a type and its fields, where `-` is the empty name:
@@ -19,6 +20,7 @@ ParameterStatus is left out. The text of each error is appended to the file `err
 import os
 import pathlib
 import re
+import select
 import socket
 import struct
 import subprocess
@@ -29,6 +31,7 @@ import time
 import psycopg
 
 PATIENCE = 20
+MAX_FLOOD = 64 << 20  # more than the kernel's buffers on the way
 
 
 def string(text: str) -> bytes:
@@ -110,6 +113,12 @@ class Client:
                 assert got[-1] == wanted, f"got {' '.join(got[-20:])}"
         writer.join()
 
+    def flood(self, message: str) -> None:
+        data, sent = encode(f"10000*{message}"), 0
+        while select.select([], [self.socket], [], 0.3)[1]:
+            sent += self.socket.send(data[sent % len(data):])
+            assert sent < MAX_FLOOD, "the peer still reads"
+
 
 def await_event(text: str) -> None:
     events, deadline = pathlib.Path("events"), time.monotonic() + PATIENCE
@@ -126,6 +135,8 @@ for line in filter(None, map(str.strip, os.fsdecode(sys.stdin.buffer.read()).spl
             subprocess.run(["bash", "-ec", line[1:]], check=True)
         elif line.startswith("?"):
             await_event(line[2:])
+        elif line.startswith("flood "):
+            client.flood(line[6:])
         elif line == "cancel":
             client.login.cancel()
         elif line == "leave":
