@@ -37,7 +37,8 @@ static int write_policy(const char *path, const struct workload *workload)
 
 static int measure(const char *path, const char *title)
 {
-	const struct policy_context context = { "/home/dev", "/home/dev/project", NULL };
+	const struct policy_context context = { .home = "/home/dev",
+						.workspace = "/home/dev/project" };
 	uint64_t best = UINT64_MAX;
 	size_t words = 0;
 	int err = 0;
@@ -96,7 +97,8 @@ static int measure_refusal(const char *path)
 	static const char policy[] =
 		"version: 1\n"
 		"rules: [{deny: read, path: '*a??????????????????????????????z'}]";
-	const struct policy_context context = { "/home/dev", "/home/dev/project", NULL };
+	const struct policy_context context = { .home = "/home/dev",
+						.workspace = "/home/dev/project" };
 	_cleanup_(tables_free) struct tables tables = { 0 };
 	_cleanup_(layer_freep) Layer *layer = NULL;
 	uint64_t start = clock_ns(CLOCK_MONOTONIC);

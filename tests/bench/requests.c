@@ -59,7 +59,8 @@ static int measure(const struct compiled_policy *policy, const struct workload *
 
 int main(void)
 {
-	const struct policy_context context = { "/home/dev", "/home/dev/project", NULL };
+	const struct policy_context context = { .home = "/home/dev",
+						.workspace = "/home/dev/project" };
 	char path[] = "/tmp/reins-bench-XXXXXX";
 	_cleanup_(closep) int fd = mkstemp(path);
 	_cleanup_(tables_free) struct tables tables = { 0 };

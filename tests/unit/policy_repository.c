@@ -158,7 +158,9 @@ static void a_fifo_in_place_of_a_file_is_not_opened(void **state)
 static void a_container_s_repository_is_read_in_its_own_root(void **state)
 {
 	_cleanup_(layer_freep) Layer *layer = NULL;
-	const struct policy_context context = { "/root", "/app", kit_context.workspace };
+	const struct policy_context context = { .home = "/root",
+						.workspace = "/app",
+						.root = kit_context.workspace };
 
 	(void)state;
 	make_git_folder("store");

@@ -47,3 +47,10 @@ void buffer_free(struct buffer *buffer)
 	free(buffer->bytes);
 	*buffer = (struct buffer){ 0 };
 }
+
+void buffer_wipe(struct buffer *buffer)
+{
+	if (buffer->bytes)
+		explicit_bzero(buffer->bytes, buffer->size);
+	buffer_free(buffer);
+}

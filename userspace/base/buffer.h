@@ -17,6 +17,8 @@ void buffer_append(struct buffer *buffer, const void *bytes, size_t size);
 _printf_(2) void buffer_printf(struct buffer *buffer, const char *format, ...);
 /* Also fits _cleanup_. */
 void buffer_free(struct buffer *buffer);
+/* Likewise, for one that may hold a secret. */
+void buffer_wipe(struct buffer *buffer);
 
 static inline void buffer_add(struct buffer *buffer, struct text text)
 {

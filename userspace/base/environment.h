@@ -1,7 +1,7 @@
 /* Lists of variables, each written as NAME=VALUE. */
 #pragma once
 
-#include "base/text.h"
+#include "base/string_list.h"
 
 static inline struct text variable_name(const char *variable)
 {
@@ -22,6 +22,13 @@ static inline const char *variables_find(char *const *list, size_t count, struct
 		if (text_equal(variable_name(list[i]), name))
 			return variable_value(list[i]);
 	return NULL;
+}
+
+/* Unless the name is empty, or is there already. */
+static inline void variables_add(struct strings *variables, struct text name, const char *value)
+{
+	if (name.size && !variables_find(variables->list, variables->count, name))
+		strings_take(variables, xasprintf("%.*s=%s", (int)name.size, name.bytes, value));
 }
 
 /* Of a list that ends with NULL. */

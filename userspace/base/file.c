@@ -1,8 +1,11 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <linux/openat2.h>
 #include <poll.h>
-#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
 
 #include "base/error.h"
 
@@ -28,6 +31,29 @@ int file_read(const char *path, size_t limit, struct buffer *out)
 				    limit);
 	} while (got);
 	return 0;
+}
+
+/* This process may be a copy of the daemon, of which /proc/self would tell. */
+int file_read_regular(const char *path, size_t limit, struct buffer *out, struct stat *status)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_MAGICLINKS };
+	_cleanup_(closep) int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof(how));
+	_cleanup_(freep) char *opened = NULL;
+	struct statfs system;
+	struct stat file;
+	int err;
+
+	if (fd < 0 || fstat(fd, &file) < 0 || fstatfs(fd, &system) < 0) {
+		err = errno;
+		return fail(err > 0 ? -err : -EIO, "%s", strerror(err));
+	}
+	if (!S_ISREG(file.st_mode) || system.f_type == PROC_SUPER_MAGIC)
+		return fail(-EINVAL, "it is not a regular file");
+	if (status)
+		*status = file;
+	opened = xasprintf("/proc/self/fd/%d", fd);
+	err = file_read(opened, limit, out);
+	return err < 0 ? fail(err, "%s", strerror(-err)) : 0;
 }
 
 static int write_opened(const char *path, int flags, mode_t mode, struct text content)

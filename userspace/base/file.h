@@ -1,12 +1,17 @@
 /* Whole files. Each returns 0, or a negative errno with a cause that names the path. */
 #pragma once
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "base/buffer.h"
 
 /* Appends the content to `out`; more than `limit` bytes is -EFBIG. */
 int file_read(const char *path, size_t limit, struct buffer *out);
+/*
+ * Likewise for a path that another user chose: anything but a regular file outside /proc is
+ * -EINVAL, and is not opened. The cause lacks the path. `status` may be NULL.
+ */
+int file_read_regular(const char *path, size_t limit, struct buffer *out, struct stat *status);
 /* Writes to a file that exists, such as one of a cgroup. */
 int file_write(const char *path, const char *content);
 /* Readers see the old content or the new, never a part. */

@@ -44,6 +44,17 @@ static inline bool text_starts_with(struct text text, const char *prefix)
 	return text.size >= strlen(prefix) && memcmp(text.bytes, prefix, strlen(prefix)) == 0;
 }
 
+/* Cuts blanks and line ends off both ends, in place. */
+static inline char *string_trim(char *string)
+{
+	static const char blanks[] = " \t\r\n";
+	size_t size = strlen(string);
+
+	while (size && strchr(blanks, string[size - 1]))
+		string[--size] = 0;
+	return string + strspn(string, blanks);
+}
+
 /* Takes all up to the first separator off `rest`, or returns false if nothing is left. */
 static inline bool text_next_part(struct text *rest, char separator, struct text *part)
 {

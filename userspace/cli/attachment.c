@@ -117,6 +117,8 @@ static int find_context(const struct attachment *attachment, pid_t pid,
 	_cleanup_(freep) char *workspace = NULL, *home = NULL;
 	int err = attachment->workspace ? 0 : task_folder(pid, &workspace);
 
+	/* A profile's command runs as the caller, so the adopted process must not choose it. */
+	context->owner_home = context_home_of(invoking_uid());
 	if (err >= 0 && !attachment->home)
 		err = find_home(pid, context->root, &home);
 	if (err >= 0)
@@ -177,8 +179,13 @@ static void warn_of_real_values(pid_t pid, const struct layers *layers)
 	for (size_t i = 0; i < layers->count; i++) {
 		for (size_t k = 0; k < layers->list[i]->n_credentials; k++) {
 			const Credential *credential = layers->list[i]->credentials[k];
+			_cleanup_(strings_free) struct strings sources =
+				source_variables(credential);
+			bool is_aws = credential->type == CREDENTIAL_AWS;
 			const char *name =
-				*credential->from_env ? credential->from_env : credential->env;
+				sources.count ? sources.list[is_aws ? SOURCE_SECRET : SOURCE_VALUE]
+				: is_aws      ? AWS_SECRET_VARIABLE
+					      : credential->env;
 			_cleanup_(freep) char *value = task_variable(pid, name);
 
 			if (value && *value && !starts_with(value, PLACEHOLDER_PREFIX))

@@ -30,12 +30,15 @@ static bool is_shell_name(struct text name)
 }
 
 /* Root may give this to a shell, though a user chose the names. */
-static int print_exports(const struct strings *variables)
+static int print_exports(const struct strings *variables, const Outfit *outfit)
 {
 	for (size_t i = 0; i < variables->count; i++)
 		if (!is_shell_name(variable_name(variables->list[i])))
 			return fail(-EINVAL, "a shell cannot set '%.128s'; use --json",
 				    variables->list[i]);
+	for (size_t i = 0; outfit && i < outfit->n_unwanted; i++)
+		if (is_shell_name(text_of(outfit->unwanted[i])))
+			printf("unset %s\n", outfit->unwanted[i]);
 	for (size_t i = 0; i < variables->count; i++) {
 		struct text name = variable_name(variables->list[i]);
 
@@ -47,10 +50,12 @@ static int print_exports(const struct strings *variables)
 	return 0;
 }
 
-static int print_json(const struct strings *variables)
+static int print_json(const struct strings *variables, const Outfit *outfit)
 {
 	json_t *object = json_object();
 
+	for (size_t i = 0; outfit && i < outfit->n_unwanted; i++)
+		json_object_set_new(object, outfit->unwanted[i], json_null());
 	for (size_t i = 0; i < variables->count; i++) {
 		struct text name = variable_name(variables->list[i]);
 
@@ -82,7 +87,8 @@ static int run_env(int argc, char **argv)
 	if (own < argc)
 		return outfit_put_on(response->outfit) ?: child_exec(argv + own + 1);
 	outfit_list(response->outfit, &variables);
-	return json ? print_json(&variables) : print_exports(&variables);
+	return json ? print_json(&variables, response->outfit)
+		    : print_exports(&variables, response->outfit);
 }
 
 const struct command command_env = {
@@ -90,10 +96,10 @@ const struct command command_env = {
 	.summary = "give the variables that a run with a gateway needs",
 	.help = "Usage: reins env [RUN] [--json] [-- COMMAND [ARGUMENT]...]\n\n"
 		"Prints the variables that the processes of a run with a gateway need, as a\n"
-		"shell's `export` commands. None is a secret. `reins run` sets them by itself;\n"
-		"this is for an attached run, or after a reload. Inside a run, name none.\n" RUN_HELP
-		"\n"
-		"  --json      one object\n"
+		"shell's `export` and `unset` commands. None is a secret. `reins run` sets them\n"
+		"by itself; this is for an attached run, or after a reload. Inside a run, name\n"
+		"none.\n" RUN_HELP "\n"
+		"  --json      one object, with null for what must not be set\n"
 		"  -- COMMAND  runs it with the variables, and does not move it into the run\n",
 	.run = run_env,
 };

@@ -6,5 +6,5 @@
 
 /* Each as NAME=VALUE. Some follow from the caller's proxy settings. `outfit` may be NULL. */
 void outfit_list(const Outfit *outfit, struct strings *out);
-/* Sets them for this process. */
+/* Sets them for this process, and removes the unwanted ones. */
 int outfit_put_on(const Outfit *outfit);

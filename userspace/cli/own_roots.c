@@ -179,13 +179,26 @@ static const char *file_named_by(const char *variable)
 	return (is_npms(variable) ? either : getenv(variable)) ?: "";
 }
 
+static bool add_libpq_roots(struct roots *roots, const struct settings_place *place)
+{
+	const char *chosen = getenv(LIBPQ_ROOTS);
+	_cleanup_(freep) char *usual = place ? locate(place, "~/.postgresql/root.crt") : NULL;
+
+	if (chosen && *chosen)
+		return strcmp(chosen, LIBPQ_SYSTEM_ROOTS) != 0 &&
+		       add_file(roots, chosen, LIBPQ_ROOTS);
+	return usual && access(usual, F_OK) == 0 && add_file(roots, usual, usual);
+}
+
 void own_roots_gather(const struct settings_place *place, Equipment *equipment)
 {
 	_cleanup_(roots_free) struct roots others = { 0 };
 
 	for (const struct trust_variable *one = trust_variables; one->name; one++) {
 		_cleanup_(roots_free) struct roots roots = { 0 };
-		bool is_set = add_file(&roots, file_named_by(one->name), one->name);
+		bool is_set = !strcmp(one->name, LIBPQ_ROOTS)
+				      ? add_libpq_roots(&roots, place)
+				      : add_file(&roots, file_named_by(one->name), one->name);
 
 		/* A repository can bring this file along, and must not choose whom the gateway
 		 * trusts. */

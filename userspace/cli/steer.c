@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/equip.h"
 #include "client/client.h"
+#include "policy/context.h"
 
 enum {
 	SETTLE_US = 5000,
@@ -104,6 +105,7 @@ static int run_reload(int argc, char **argv)
 	_cleanup_(catalog_free) struct catalog catalog = { 0 };
 	_cleanup_(layers_free) struct layers layers = { 0 };
 	_cleanup_(message_freep) Response *found = NULL;
+	_cleanup_(freep) char *owner_home = NULL;
 	const RunInfo *run;
 	int err;
 
@@ -114,10 +116,11 @@ static int run_reload(int argc, char **argv)
 		err = client_call(&REQUEST(FIND_ROOT, .id = run->id), &found);
 	if (err < 0)
 		return err;
-	err = layers_load(
-		named.list ?: run->policies, named.count ?: run->n_policies,
-		&(struct policy_context){ run->home, run->workspace, found ? found->root : NULL },
-		&layers);
+	owner_home = run->attached ? context_home_of(run->owner) : NULL;
+	err = layers_load(named.list ?: run->policies, named.count ?: run->n_policies,
+			  &(struct policy_context){ run->home, run->workspace,
+						    found ? found->root : NULL, owner_home },
+			  &layers);
 	return err < 0 ? err : reload(run, &layers);
 }
 

@@ -71,6 +71,7 @@ static int load_layers(const struct strings *policies, struct layers *layers)
 		err = layers_load(policies->list, policies->count, &context, layers);
 	if (err < 0 || (lstat(HOST_POLICY_FILE, &file) < 0 && errno == ENOENT))
 		return err;
+	context.owner_home = context_home_of(0);
 	err = layer_load(HOST_POLICY_FILE, &context, &host, NULL);
 	if (err < 0)
 		return err;

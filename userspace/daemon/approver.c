@@ -32,14 +32,15 @@ static int parse_ruling(struct buffer *printed, struct ruling *out)
 		[RULING_ALLOW] = "allow", [RULING_DENY] = "deny", [RULING_PASS] = "pass"
 	};
 	bool has_nul = strlen(printed->bytes) != printed->size;
-	char *line = trim(printed->bytes);
+	char *line = string_trim(printed->bytes);
 	struct text word = { line, strcspn(line, " \t\r\n") };
 
 	for (size_t i = 0; i < ARRAY_SIZE(words) && !has_nul && !strpbrk(line, "\r\n"); i++) {
 		if (!text_equal(word, text_of(words[i])))
 			continue;
 		out->kind = i;
-		(void)snprintf(out->reason, sizeof(out->reason), "%s", trim(line + word.size));
+		(void)snprintf(out->reason, sizeof(out->reason), "%s",
+			       string_trim(line + word.size));
 		return 0;
 	}
 	return fail(-EBADMSG, "it printed '%.64s', not one line of allow, deny or pass", line);

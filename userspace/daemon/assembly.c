@@ -17,6 +17,7 @@
 #include "kernel/disks.h"
 #include "kernel/task.h"
 #include "policy/approver.h"
+#include "policy/context.h"
 #include "policy/guard.h"
 #include "policy/resolve.h"
 #include "policy/resolver.h"
@@ -227,6 +228,7 @@ static int load_host_layer(struct assembly *assembly)
 	err = find_true_home(assembly, &context.home);
 	if (err < 0)
 		return err;
+	context.owner_home = context_home_of(0);
 	err = layer_load(HOST_POLICY_FILE, &context, &assembly->recipe.host, NULL);
 	if (!err && assembly->root && *assembly->root && !assembly->order->state->unprivileged)
 		err = add_container_spellings(assembly->recipe.host, context, assembly->root);

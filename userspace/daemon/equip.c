@@ -6,13 +6,12 @@
 #include "daemon/access.h"
 #include "daemon/gateways.h"
 #include "daemon/lifecycle.h"
+#include "daemon/outfit.h"
 #include "daemon/sources.h"
 #include "daemon/trust_files.h"
 #include "daemon/worker.h"
 #include "trust/roots.h"
 #include "trust/variables.h"
-
-typedef Reins__Internal__Outfit Outfit;
 
 enum {
 	SECONDS = 100, /* a client waits a little longer */
@@ -27,74 +26,49 @@ struct delivery {
 	size_t count;
 };
 
-static void add_variable(struct strings *variables, struct text name, const char *value)
-{
-	if (name.size && !variables_find(variables->list, variables->count, name))
-		strings_take(variables, xasprintf("%.*s=%s", (int)name.size, name.bytes, value));
-}
-
-static char *placeholder_of(const Credential *credential)
-{
-	return xasprintf(PLACEHOLDER_PREFIX "%s", credential->env);
-}
-
-static void list_variables(const struct run *run, const Vault *vault, struct strings *out)
-{
-	struct reader reader = { .run = run };
-	const Credential *one;
-
-	for (size_t i = 0; (one = credential_at(&reader, i)); i++)
-		add_variable(out, text_of(one->env), placeholder_of(one));
-	for (size_t i = 0; (one = credential_at(&reader, i)); i++)
-		if (!reader.is_host)
-			add_variable(out, text_of(one->from_env), placeholder_of(one));
-	trust_files_list(run, vault, out);
-}
-
-static Outfit *outfit_new(const struct run *run, struct strings variables)
-{
-	Outfit *outfit = xcalloc(1, sizeof(*outfit));
-	struct strings hosts = { 0 };
-
-	reins__internal__outfit__init(outfit);
-	if (run->policy)
-		taken_hosts(run->policy->live, &hosts);
-	outfit->variables = variables.list;
-	outfit->n_variables = variables.count;
-	outfit->hosts = hosts.list;
-	outfit->n_hosts = hosts.count;
-	return outfit;
-}
-
 static bool is_real(const char *value)
 {
-	return value && *value && !starts_with(value, PLACEHOLDER_PREFIX);
+	return value && *value && !starts_with(value, PLACEHOLDER_PREFIX) &&
+	       strcmp(value, AWS_PLACEHOLDER_ID) != 0;
+}
+
+/* The variables of an AWS key come from one environment, or a new key might get an old token. */
+static void take_source(const Credential *credential, const struct strings *given,
+			const struct strings *earlier, struct strings *kept)
+{
+	struct strings names = source_variables(credential);
+	struct text first = text_of(credential->from_env);
+	bool inherits = !is_real(variables_find(given->list, given->count, first)) &&
+			variables_find(earlier->list, earlier->count, first);
+	const struct strings *from = inherits ? earlier : given;
+
+	for (size_t i = 0; i < names.count; i++) {
+		const char *value = variables_find(from->list, from->count, text_of(names.list[i]));
+
+		if (value || (inherits && i))
+			variables_add(kept, text_of(names.list[i]), value ?: "");
+	}
 }
 
 /* Only a command needs more than the sources. A source that the caller lacks keeps its value. */
 static void take_environment(Vault *vault, const struct delivery *delivery)
 {
 	const Equipment *equipment = delivery->equipment;
-	bool inherits = !delivery->asker || delivery->asker == vault->supplier, has_command = false;
-	struct strings kept = { 0 };
+	struct strings given = { equipment->environment, equipment->n_environment };
+	struct strings earlier = { 0 }, kept = { 0 };
+	bool has_command = false;
 	size_t sources;
 
+	if (!delivery->asker || delivery->asker == vault->supplier)
+		earlier = (struct strings){ vault->environment, vault->n_environment };
 	for (size_t i = 0; i < delivery->count; i++) {
-		struct text name = text_of(delivery->credentials[i]->from_env);
-		const char *value =
-			variables_find(equipment->environment, equipment->n_environment, name);
-
-		if (!is_real(value) && inherits)
-			value = variables_find(vault->environment, vault->n_environment, name)
-					?: value;
-		if (value)
-			add_variable(&kept, name, value);
-		has_command |= delivery->credentials[i]->n_from_command > 0;
+		take_source(delivery->credentials[i], &given, &earlier, &kept);
+		has_command |= credential_may_run(delivery->credentials[i]);
 	}
 	sources = kept.count;
-	for (size_t i = 0; has_command && i < equipment->n_environment; i++)
-		if (!variables_find(kept.list, sources, variable_name(equipment->environment[i])))
-			strings_take(&kept, equipment->environment[i]);
+	for (size_t i = 0; has_command && i < given.count; i++)
+		if (!variables_find(kept.list, sources, variable_name(given.list[i])))
+			strings_take(&kept, given.list[i]);
 	vault->environment = kept.list;
 	vault->n_environment = kept.count;
 	vault->supplier = delivery->asker;
@@ -148,52 +122,54 @@ static int take_delivery(Vault *vault, const void *data)
 	const struct delivery *delivery = data;
 
 	if (!is_from_author(delivery))
-		return trust_files_renew(vault, delivery->run);
+		return 0;
 	take_environment(vault, delivery);
-	return take_roots(vault, delivery->equipment) ?: trust_files_renew(vault, delivery->run);
+	return take_roots(vault, delivery->equipment);
 }
 
-static char *replace_all(char *text, const char *secret, const char *placeholder)
+/* Reads every source, and takes its value out of `inherited`. */
+static int read_sources(struct reader *reader, struct strings *inherited)
 {
-	struct buffer result = { 0 };
-	const char *rest = text;
-
-	for (const char *found; (found = strstr(rest, secret)); rest = found + strlen(secret))
-		buffer_printf(&result, "%.*s%s", (int)(found - rest), rest, placeholder);
-	if (!result.size)
-		return text;
-	buffer_printf(&result, "%s", rest);
-	return result.bytes;
-}
-
-/* Reads every source, and adds the caller's variables that hold a value, without that. */
-static int read_sources(struct reader *reader, const Equipment *equipment, struct strings *out)
-{
-	const char **values = (const char **)xcalloc(equipment->n_environment + 1, sizeof(*values));
 	uint64_t start = clock_ns(CLOCK_BOOTTIME);
 	const Credential *credential;
 
-	for (size_t k = 0; k < equipment->n_environment; k++)
-		values[k] = variable_value(equipment->environment[k]);
 	for (size_t i = 0; (credential = credential_at(reader, i)); i++) {
-		const char *placeholder = placeholder_of(credential);
 		Reading reading;
 		/* The trial of a reload has just run the commands. */
-		int err = source_read(reader, credential, credential->n_from_command ? 0 : start,
-				      &reading);
+		int err = source_read(reader, credential,
+				      credential_may_run(credential) ? 0 : start, &reading);
 
 		if (err < 0)
 			return err;
-		for (size_t k = 0; k < equipment->n_environment; k++)
-			values[k] = replace_all((char *)values[k], reading.value, placeholder);
+		for (size_t k = 0; k < inherited->count; k++)
+			inherited->list[k] =
+				outfit_disguise(inherited->list[k], credential, &reading);
 	}
-	for (size_t k = 0; k < equipment->n_environment; k++)
-		if (strcmp(values[k], variable_value(equipment->environment[k])) != 0)
-			add_variable(out, variable_name(equipment->environment[k]), values[k]);
 	return 0;
 }
 
-static int equip(struct delivery *delivery, struct strings *variables)
+/* It comes after the sources, which tell a profile's settings. */
+static int dress(struct reader *reader, const Equipment *equipment, Outfit **out)
+{
+	struct strings inherited = { 0 }, changed = { 0 };
+	Vault *vault;
+	int err;
+
+	for (size_t i = 0; i < equipment->n_environment; i++)
+		strings_take(&inherited, equipment->environment[i]);
+	err = read_sources(reader, &inherited)
+		      ?: vault_change(reader->run->info->id, trust_files_renew, reader->run,
+				      &vault);
+	if (err < 0)
+		return err;
+	for (size_t i = 0; i < inherited.count; i++)
+		if (inherited.list[i] != equipment->environment[i])
+			strings_take(&changed, inherited.list[i]);
+	*out = outfit_make(reader->run, vault, &changed);
+	return 0;
+}
+
+static int equip(struct delivery *delivery, Outfit **out)
 {
 	const struct run *run = delivery->run;
 	struct reader reader = { .run = run, .answers_root = !delivery->asker };
@@ -212,8 +188,7 @@ static int equip(struct delivery *delivery, struct strings *variables)
 	if (err < 0)
 		return err;
 	reader.vault = vault;
-	list_variables(run, vault, variables);
-	return read_sources(&reader, delivery->equipment, variables);
+	return dress(&reader, delivery->equipment, out);
 }
 
 static int try_sources(struct delivery *delivery, int client)
@@ -230,6 +205,8 @@ static int try_sources(struct delivery *delivery, int client)
 			  ? fail(-E2BIG, "a run has up to %d credentials", MAX_CREDENTIALS)
 			  : vault_read(delivery->run->info->id, &vault);
 
+	for (size_t i = 0; !err && i < equipment->n_trial; i++)
+		err = credential_validate(equipment->trial[i], &(struct pattern_total){ 0 });
 	if (!err && delivery->asker)
 		err = peer_groups(client, &groups, &reader.author.group_count);
 	if (err < 0)
@@ -245,7 +222,7 @@ static int try_sources(struct delivery *delivery, int client)
 	return err;
 }
 
-static int receive(const struct call *call, const struct run *run, struct strings *variables)
+static int receive(const struct call *call, const struct run *run, Outfit **out)
 {
 	struct delivery delivery = { .run = run, .asker = call->peer.uid };
 	Request *sent;
@@ -255,17 +232,15 @@ static int receive(const struct call *call, const struct run *run, struct string
 	    !sent->equipment)
 		return fail(-EBADMSG, "the request's environment is malformed or too large");
 	delivery.equipment = sent->equipment;
-	return sent->equipment->n_trial ? try_sources(&delivery, call->fd)
-					: equip(&delivery, variables);
+	return sent->equipment->n_trial ? try_sources(&delivery, call->fd) : equip(&delivery, out);
 }
 
-static void answer(const struct call *call, int err, const struct run *run,
-		   struct strings variables)
+static void answer(const struct call *call, int err, const struct run *run, Outfit *outfit)
 {
 	if (err < 0)
 		call->response->error = (char *)failure();
 	else
-		call->response->outfit = outfit_new(run, variables);
+		call->response->outfit = outfit ?: outfit_make(run, NULL, NULL);
 	(void)message_write(call->fd, call->response);
 }
 
@@ -273,12 +248,12 @@ static void take_equipment(void *data)
 {
 	const struct call *call = data;
 	const struct run *run = run_find(call->request->id);
-	struct strings variables = { 0 };
+	Outfit *outfit = NULL;
 	int err;
 
 	vault_enter();
-	err = receive(call, run, &variables);
-	answer(call, err, run, variables);
+	err = receive(call, run, &outfit);
+	answer(call, err, run, outfit);
 }
 
 static void on_equipped(void *data, bool is_late)
@@ -314,15 +289,12 @@ static void tell_outfit(void *data)
 	const struct call *call = data;
 	const struct run *run = run_find(call->run ?: call->request->id);
 	bool has_gateway = run->policy && run->policy->live->has_gateway;
-	struct strings variables = { 0 };
-	Vault *vault;
+	Vault *vault = NULL;
 	int err;
 
 	vault_enter();
 	err = has_gateway ? vault_read(run->info->id, &vault) : 0;
-	if (has_gateway && !err)
-		list_variables(run, vault, &variables);
-	answer(call, err, run, variables);
+	answer(call, err, run, err < 0 ? NULL : outfit_make(run, vault, NULL));
 }
 
 static void on_told(void *call, bool is_late)

@@ -15,8 +15,6 @@
 #include "kernel/task.h"
 #include "policy/command.h"
 
-#define SPACE " \t\r\n"
-
 enum {
 	MAX_OUTPUT = 64 << 10, /* of each stream */
 	USUAL_DESCRIPTORS = 1024,
@@ -226,16 +224,7 @@ int errand_check(const struct errand *errand, const char *remark)
 
 char *errand_last_words(struct errand *errand)
 {
-	char *errors = trim(errand->errors.bytes), *last = strrchr(errors, '\n');
+	char *errors = string_trim(errand->errors.bytes), *last = strrchr(errors, '\n');
 
 	return last ? last + 1 : errors;
-}
-
-char *trim(char *text)
-{
-	size_t size = strlen(text);
-
-	while (size && strchr(SPACE, text[size - 1]))
-		text[--size] = 0;
-	return text + strspn(text, SPACE);
 }

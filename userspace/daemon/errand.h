@@ -38,5 +38,3 @@ int errand_run(struct errand *errand);
 int errand_check(const struct errand *errand, const char *remark);
 /* Of its standard error. */
 char *errand_last_words(struct errand *errand);
-/* Cuts the blanks off both ends, in place. */
-char *trim(char *text);

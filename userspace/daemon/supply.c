@@ -39,11 +39,15 @@ static int fill(Reins__Internal__Supply *supply, const struct run *run, u32 numb
 		return err;
 	reader.vault = vault;
 	err = source_read(&reader, credential, since, &reading);
+	if (!err && *credential->from_profile)
+		err = vault_change(run->info->id, trust_files_renew, run, NULL);
 	if (err < 0)
 		return err;
 	now = clock_ns(CLOCK_BOOTTIME) / NS_PER_MS;
-	stale_at = reading.time / NS_PER_MS + credential->refresh * 1000ULL;
+	stale_at = reading_stale_at(credential, &reading) / NS_PER_MS;
 	supply->value = (ProtobufCBinaryData){ strlen(reading.value), (uint8_t *)reading.value };
+	supply->key_id = reading.key_id;
+	supply->token = (ProtobufCBinaryData){ strlen(reading.token), (uint8_t *)reading.token };
 	supply->fresh_for = stale_at > now ? (uint32_t)MIN(stale_at - now, UINT32_MAX) : 1;
 	return 0;
 }

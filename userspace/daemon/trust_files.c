@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "daemon/aws_files.h"
+#include "daemon/sources.h"
 #include "journal/hex.h"
 #include "trust/authority.h"
 #include "trust/roots.h"
@@ -142,14 +144,21 @@ int trust_files_renew(Vault *vault, const void *data)
 	err = certify(vault, run);
 	if (!err)
 		err = write_files(vault, folder_of(run->info->id));
+	if (!err)
+		err = aws_files_write(run, vault, folder_of(run->info->id));
 	return err < 0 ? err : link_name(run->info);
 }
 
-static const char *file_for(const struct trust_variable *variable, const Vault *vault)
+/* NULL to leave the variable as it is. */
+static const char *file_for(const struct trust_variable *variable, const struct run *run,
+			    const Vault *vault)
 {
 	for (size_t i = 0; i < vault->n_roots; i++)
 		if (strcmp(vault->roots[i]->variable, variable->name) == 0)
 			return variable->name;
+	/* With any file there, libpq verifies every server, in whatever sslmode. */
+	if (!strcmp(variable->name, LIBPQ_ROOTS) && !has_credential(run, CREDENTIAL_POSTGRES))
+		return NULL;
 	return variable->adds ? "ca" : "bundle";
 }
 
@@ -160,9 +169,13 @@ void trust_files_list(const struct run *run, const Vault *vault, struct strings 
 	/* The name outlasts the run, in the settings of a unit or a container. */
 	if (!folder || linked_run(folder) != run->info->id)
 		folder = folder_of(run->info->id);
-	for (const struct trust_variable *one = trust_variables; one->name; one++)
-		strings_take(variables,
-			     xasprintf("%s=%s/%s.pem", one->name, folder, file_for(one, vault)));
+	for (const struct trust_variable *one = trust_variables; one->name; one++) {
+		const char *file = file_for(one, run, vault);
+
+		if (file)
+			strings_take(variables, xasprintf("%s=%s/%s.pem", one->name, folder, file));
+	}
+	aws_files_list(run, folder, variables);
 	strings_take(variables, xstrdup("UV_NATIVE_TLS=1"));
 }
 

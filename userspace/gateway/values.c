@@ -47,13 +47,6 @@ static struct value *values; /* of those that nobody holds, the last to be relea
 static struct openings openings;
 static bool are_openings_stale;
 
-void buffer_wipe(struct buffer *buffer)
-{
-	if (buffer->bytes)
-		explicit_bzero(buffer->bytes, buffer->size);
-	buffer_free(buffer);
-}
-
 static int check(struct text bytes)
 {
 	if (text_trim(bytes).size < MIN_SECRET_SIZE || bytes.size > MAX_SECRET_SIZE)

@@ -52,6 +52,3 @@ struct sighting values_find(struct text input);
  * right. So this goes by the first three bytes of a value alone, and by where the word ends.
  */
 size_t values_pending(struct text input);
-
-/* Also fits _cleanup_. */
-void buffer_wipe(struct buffer *buffer);

@@ -36,7 +36,7 @@ static char *in_folder(const char *folder, const char *name)
 }
 
 /* The system's folders come first, so that no file beside the policy can pose as `python3`. */
-static char *find_program(const char *folder, const char *name)
+char *command_find_program(const char *folder, const char *name)
 {
 	char folders[] = COMMAND_PATH, *rest = folders;
 
@@ -97,7 +97,7 @@ static int read_word(const struct draft *draft)
 		note_argument(draft, word);
 		strings_take(words, take_ptr(&word));
 	} else {
-		strings_take(words, find_program(draft->line->folder, word));
+		strings_take(words, command_find_program(draft->line->folder, word));
 		note_program(draft, words->list[0]);
 	}
 	return 0;

@@ -14,6 +14,7 @@ struct command_reader {
 	const char *home;
 	struct warnings *warnings;
 	struct strings *named; /* gets the absolute path of each file that the run must not write */
+	const char *owner_home; /* which holds the AWS profiles */
 };
 
 /* How messages speak of it. */
@@ -30,5 +31,7 @@ struct command_line {
 /* `node` is NULL if `owner` lacks the key. `*out` is the caller's to free after a failure too. */
 int command_read(const struct command_reader *reader, const struct command_role *role,
 		 node_t *owner, node_t *node, struct command_line *out);
+/* In COMMAND_PATH, or else in `folder`, where it need not be. The caller frees it. */
+char *command_find_program(const char *folder, const char *name);
 /* Could the reader have made this of a layer that a client sent? */
 bool command_is_sound(char *const *words, size_t count, const char *folder);

@@ -28,6 +28,13 @@ static const char *home_of_caller(void)
 	return user ? user->pw_dir : variable;
 }
 
+char *context_home_of(uid_t uid)
+{
+	const struct passwd *user = getpwuid(uid);
+
+	return xstrdup(user && *user->pw_dir == '/' ? user->pw_dir : "/nonexistent");
+}
+
 int context_find(const char *home, struct policy_context *out)
 {
 	_cleanup_(freep) char *workspace = realpath(".", NULL);
@@ -43,7 +50,8 @@ int context_find(const char *home, struct policy_context *out)
 			    "cannot tell what '~' stands for; set HOME to an absolute path");
 	err = path_resolve("/", home, NULL, NULL, &resolved);
 	if (!err)
-		*out = (struct policy_context){ resolved, take_ptr(&workspace), NULL };
+		*out = (struct policy_context){ .home = resolved,
+						.workspace = take_ptr(&workspace) };
 	return err;
 }
 
@@ -51,5 +59,6 @@ void context_free(struct policy_context *context)
 {
 	free((void *)context->home);
 	free((void *)context->workspace);
+	free((void *)context->owner_home);
 	*context = (struct policy_context){ 0 };
 }

@@ -10,5 +10,7 @@
 int context_find(const char *home, struct policy_context *out);
 /* The user that it would run as: the caller, or under sudo the invoking user. */
 uid_t context_user(void);
+/* By the user database, for `owner_home`. The caller frees it. */
+char *context_home_of(uid_t uid);
 /* Only for what context_find() gave. Also fits _cleanup_. */
 void context_free(struct policy_context *context);

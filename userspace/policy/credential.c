@@ -55,6 +55,25 @@ int key_variable_validate(const char *name)
 	return variable_validate(name);
 }
 
+struct strings source_variables(const Credential *credential)
+{
+	static const char *const ends[] = {
+		[SOURCE_VALUE] = "ACCESS_KEY_ID",	   [SOURCE_SECRET] = "SECRET_ACCESS_KEY",
+		[SOURCE_TOKEN] = "SESSION_TOKEN",	   [SOURCE_OLD_TOKEN] = "SECURITY_TOKEN",
+		[SOURCE_EXPIRY] = "CREDENTIAL_EXPIRATION",
+	};
+	const char *name = credential->from_env;
+	struct strings names = { 0 };
+
+	if (*name && credential->type != CREDENTIAL_AWS)
+		strings_take(&names, xstrdup(name));
+	for (size_t i = 0; *name && credential->type == CREDENTIAL_AWS && i < ARRAY_SIZE(ends); i++)
+		strings_take(&names,
+			     xasprintf("%.*s%s", (int)(strlen(name) - strlen(ends[SOURCE_VALUE])),
+				       name, ends[i]));
+	return names;
+}
+
 int profile_validate(const char *name)
 {
 	bool is_plain = *name && *name != '-' && strlen(name) <= MAX_CREDENTIAL_NAME;
@@ -94,6 +113,18 @@ static bool is_whole_path(const char *path)
 	return *path == '/' && strlen(path) < PATH_MAX;
 }
 
+static bool is_sound_profile(const Credential *credential)
+{
+	for (size_t i = 0; i < credential->n_token_files; i++)
+		if (!is_whole_path(credential->token_files[i]))
+			return false;
+	return credential->type == CREDENTIAL_AWS &&
+	       profile_validate(credential->from_profile) == 0 &&
+	       is_whole_path(credential->folder) && credential->n_token_files <= MAX_ROLE_CHAIN &&
+	       (!*credential->keys_file || is_whole_path(credential->keys_file)) &&
+	       (!*credential->config_file || is_whole_path(credential->config_file));
+}
+
 static bool has_one_source(const Credential *credential)
 {
 	int sources = !!*credential->from_env + !!*credential->from_file +
@@ -102,10 +133,7 @@ static bool has_one_source(const Credential *credential)
 	if (sources != 1)
 		return false;
 	if (*credential->from_profile)
-		return credential->type == CREDENTIAL_AWS &&
-		       profile_validate(credential->from_profile) == 0 &&
-		       is_whole_path(credential->folder) && is_whole_path(credential->keys_file) &&
-		       is_whole_path(credential->config_file);
+		return is_sound_profile(credential);
 	if (credential->n_from_command)
 		return command_is_sound(credential->from_command, credential->n_from_command,
 					credential->folder);

@@ -1,6 +1,7 @@
 /* Credentials, as policies declare them. They are numbered through the layers, in order. */
 #pragma once
 
+#include "base/string_list.h"
 #include "policy/rule.h"
 
 typedef Reins__Internal__Credential Credential;
@@ -28,6 +29,7 @@ enum {
 	DEFAULT_REFRESH_SECONDS = 600,
 	MAX_REFRESH_SECONDS = 7 * 24 * 3600,
 	MAX_CA_SIZE = 1 << 20,
+	MAX_ROLE_CHAIN = 16, /* of AWS profiles, each with the next as its source */
 };
 
 /* How a credential is bound to a destination. */
@@ -36,6 +38,24 @@ enum binding {
 	BOUND_BY_NAME,
 	BOUND_BY_ADDRESS,
 };
+
+/* The variables of `from: {env: NAME}`. Only AWS has more than the first, its key's id. */
+enum source_variable {
+	SOURCE_VALUE,
+	SOURCE_SECRET,
+	SOURCE_TOKEN,
+	SOURCE_OLD_TOKEN,
+	SOURCE_EXPIRY,
+};
+
+/* Their names, in that order; none for another source. The caller frees them. */
+struct strings source_variables(const Credential *credential);
+
+/* May reading its source run a command? */
+static inline bool credential_may_run(const Credential *credential)
+{
+	return credential->n_from_command || *credential->from_profile;
+}
 
 /* `name` is as in struct http_request. `address` is NULL if it is not known. */
 enum binding credential_binding(const Credential *credential, const char *name,

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "policy/aws_profile.h"
 #include "policy/quantity.h"
 #include "policy/taken.h"
 
@@ -124,33 +125,19 @@ static int take_from_env(const struct draft *draft, const char *text)
 	return key_variable_validate(credential->from_env);
 }
 
-static char *aws_file(const char *home, const char *variable, const char *name)
-{
-	const char *path = getenv(variable);
-	_cleanup_(freep) char *here = NULL;
-
-	if (!path || !*path)
-		return xasprintf("%s/.aws/%s", home, name);
-	if (*path == '/')
-		return xstrdup(path);
-	if (starts_with(path, "~/"))
-		return xasprintf("%s%s", home, path + 1);
-	here = getcwd(NULL, 0);
-	return xasprintf("%s/%s", here ?: home, path);
-}
-
 static int take_profile(const struct draft *draft, const char *text)
 {
 	Credential *credential = draft->credential;
-	const char *home = draft->reader->home;
+	int err = credential->type == CREDENTIAL_AWS
+			  ? profile_validate(text)
+			  : fail(-EINVAL, "a profile is only for 'type: aws'");
 
-	if (credential->type != CREDENTIAL_AWS)
-		return fail(-EINVAL, "a profile is only for 'type: aws'");
+	if (err < 0)
+		return err;
 	credential->from_profile = xstrdup(text);
-	credential->folder = xstrdup(home);
-	credential->keys_file = aws_file(home, "AWS_SHARED_CREDENTIALS_FILE", "credentials");
-	credential->config_file = aws_file(home, "AWS_CONFIG_FILE", "config");
-	return profile_validate(text);
+	aws_profile_locate(credential, draft->reader->owner_home);
+	aws_profile_name_files(credential, draft->reader->named);
+	return 0;
 }
 
 static char *path_of(const struct command_reader *reader, const char *name)

@@ -17,6 +17,7 @@ enum subject {
 	SUBJECT_SETTINGS_SECRETS,
 	SUBJECT_EXPORT_SECRETS,
 	SUBJECT_CREDENTIALS,
+	SUBJECT_PROFILES,
 	SUBJECT_EXPORT_FILES,
 	SUBJECT_EXPORT_SOCKETS,
 	SUBJECT_SETTINGS,
@@ -52,6 +53,10 @@ static const struct guard_subject subjects[SUBJECT_COUNT] = {
 				  "This holds a credential, which the gateway adds to requests. Send the "
 				  "placeholder from your environment in its place.",
 				  1 << RIGHT_READ | 1 << RIGHT_WRITE, TYPE_ANY },
+	[SUBJECT_PROFILES] = { "reins:aws-profile",
+			       "What this folder holds decides how reins gets its AWS key. Use "
+			       "flags or variables, or ask the user to change it.",
+			       1 << RIGHT_WRITE, TYPE_ANY },
 	[SUBJECT_EXPORT_FILES] = { "reins:export",
 				   "reins exports its record to this, or trusts a receiver by it. Write somewhere else.",
 				   1 << RIGHT_WRITE, TYPE_ANY },
@@ -232,6 +237,26 @@ static void add_exports(struct guard *guard, const ExportPaths *paths)
 	}
 }
 
+/* The AWS CLI, which runs outside the run, also obeys the aliases and models in its folder. */
+static void add_profile(struct guard *guard, const Credential *credential)
+{
+	static const char *const secrets[] = { "credentials", "sso", "cli/cache", "login" };
+	_cleanup_(freep) char *folder = xasprintf(
+		"%s/.aws", strcmp(credential->folder, "/") != 0 ? credential->folder : "");
+
+	add_path(guard, SUBJECT_CREDENTIALS, *credential->keys_file ? credential->keys_file : NULL);
+	add_path(guard, SUBJECT_CREDENTIALS,
+		 *credential->config_file ? credential->config_file : NULL);
+	for (size_t i = 0; i < credential->n_token_files; i++)
+		add_path(guard, SUBJECT_CREDENTIALS, credential->token_files[i]);
+	add_path(guard, SUBJECT_PROFILES, folder);
+	for (size_t i = 0; i < ARRAY_SIZE(secrets); i++) {
+		_cleanup_(freep) char *path = xasprintf("%s/%s", folder, secrets[i]);
+
+		add_path(guard, SUBJECT_CREDENTIALS, path);
+	}
+}
+
 /* The loader has resolved these, with the rights of whoever named them. */
 static void add_policy_files(struct guard *guard, const Layer *layer)
 {
@@ -247,6 +272,8 @@ static void add_policy_files(struct guard *guard, const Layer *layer)
 	for (size_t i = 0; i < layer->n_credentials; i++)
 		if (*layer->credentials[i]->from_file)
 			add_path(guard, SUBJECT_CREDENTIALS, layer->credentials[i]->from_file);
+		else if (*layer->credentials[i]->from_profile)
+			add_profile(guard, layer->credentials[i]);
 }
 
 /* A refusal with conditions counts, since they may come to hold. An `ask` lets lookups pass. */

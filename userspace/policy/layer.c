@@ -174,8 +174,11 @@ static int read_mode(struct loader *loader, const struct source *source, node_t 
 
 static struct command_reader reader_of(struct loader *loader, struct source *source)
 {
-	return (struct command_reader){ &source->document, source->identity, loader->context->home,
-					loader->warnings, &loader->named_files };
+	return (struct command_reader){
+		&source->document,     source->identity,
+		loader->context->home, loader->warnings,
+		&loader->named_files,  loader->context->owner_home ?: loader->context->home
+	};
 }
 
 static int read_asking(struct loader *loader, struct source *source, const struct entry *entries)

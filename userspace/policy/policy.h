@@ -21,6 +21,7 @@ struct policy_context {
 	const char *home;
 	const char *workspace;
 	const char *root; /* where to look for symlinks, as in /proc/PID/root; NULL for our own */
+	const char *owner_home; /* of whoever the credentials are read as; NULL if that is `home` */
 };
 
 struct warnings {

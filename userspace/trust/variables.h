@@ -3,6 +3,10 @@
 
 #include <stdbool.h>
 
+#define LIBPQ_ROOTS "PGSSLROOTCERT"
+/* This value is no file: it sends libpq to SSL_CERT_FILE. */
+#define LIBPQ_SYSTEM_ROOTS "system"
+
 struct trust_variable {
 	const char *name;
 	bool adds; /* to the program's own roots; the others replace those */
