@@ -611,6 +611,28 @@ static void paste_request(const char *url)
 	assert_false(is_allowed(joined("request PUT https://a.test", url)));
 }
 
+static void an_aws_call_opens_only_its_actions(void **state)
+{
+#define CALL "request GET https://ec2.amazonaws.com/?Action="
+	struct event event = request_denial("GET", "/");
+
+	(void)state;
+	event.host = TEXT("ec2.amazonaws.com");
+	describe(event, &run);
+	assert_contains(advice.bytes, "every action of the service");
+	event.aws = TEXT("ec2:StartInstances,ec2:StopInstances");
+	describe(event, &run);
+	kit_layer(joined(joined("version: 1\nrules:\n", rule.bytes), "  - deny: request\n"));
+	kit_guard();
+	assert_true(is_allowed(CALL "StartInstances"));
+	assert_true(is_allowed(CALL "StopInstances"));
+	assert_false(is_allowed(CALL "RunInstances"));
+	event.aws = TEXT("ec2:*");
+	assert_no_rule(event, "this AWS action");
+	event.aws = TEXT("ec2:StopInstances,");
+	assert_no_rule(event, "this AWS action");
+}
+
 static void a_request_opens_one_method_on_one_path(void **state)
 {
 	struct event event = request_denial("GET", "/bot***/send");
@@ -653,6 +675,7 @@ int main(void)
 		REMEDY_TEST(what_was_asked_about_or_labelled_gets_a_rule_and_a_caveat),
 		REMEDY_TEST(no_name_widens_its_rule),
 		REMEDY_TEST(a_request_opens_one_method_on_one_path),
+		REMEDY_TEST(an_aws_call_opens_only_its_actions),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

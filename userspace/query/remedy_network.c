@@ -1,5 +1,7 @@
 /* The rules for connections, DNS questions and HTTP requests. */
+#include "base/string_list.h"
 #include "journal/mask.h"
+#include "policy/aws_rule.h"
 #include "policy/host_pattern.h"
 #include "policy/pattern.h"
 #include "policy/request_rule.h"
@@ -102,9 +104,28 @@ static void put_url(struct remedy *remedy)
 	rule_writer_put(&remedy->writer, "url", pattern.bytes);
 }
 
+/* Most AWS calls are a POST to "/", so without this the rule would open the whole service. */
+static void put_actions(struct remedy *remedy)
+{
+	_cleanup_(freep) char *listed = text_to_string(remedy->event->aws);
+	Rule rule = { .verdict = VERDICT_ALLOW };
+	bool is_exact = !strpbrk(listed, "*?{");
+
+	for (char *rest = listed; is_exact && rest;)
+		is_exact =
+			action_read(strsep(&rest, ","), &(struct pattern_total){ 0 }, &rule) == 0;
+	if (is_exact)
+		rule_writer_put_list(&remedy->writer, "aws", (const char *const *)rule.actions,
+				     rule.n_actions);
+	else
+		obstruct(remedy, NO_EXACT_RULE "a policy cannot hold this AWS action.");
+	strings_free(&(struct strings){ rule.actions, rule.n_actions });
+}
+
 void allow_request(struct remedy *remedy)
 {
 	const struct event *event = remedy->event;
+	_cleanup_(freep) char *host = text_to_string(event->host);
 	_cleanup_(freep) char *method = method_in_upper_case(event->method);
 
 	/* The gateway judges a tunnel by the `connect` rules alone. */
@@ -121,4 +142,9 @@ void allow_request(struct remedy *remedy)
 	rule_writer_put(&remedy->writer, "method", method);
 	put_url(remedy);
 	remedy->caveat = "It allows any query and any body; `params` narrows those.";
+	if (event->aws.size)
+		put_actions(remedy);
+	else if (aws_host_read(host, &(struct aws_host){ 0 }))
+		remedy->caveat = "The event names no AWS action, so it may allow every action of "
+				 "the service; `aws` and `params` narrow that.";
 }
