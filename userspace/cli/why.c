@@ -102,6 +102,10 @@ static void add_stand_in(struct layers *layers, const struct wishes *wishes)
 		array_push(
 			layers->list, layers->count,
 			layer_standing_in(wishes->query.host, wishes->query.port ?: POSTGRES_PORT));
+	else if (wishes->right == RIGHT_QUERY &&
+		 !(layers_taken_rights(layers->list, layers->count) >> RIGHT_QUERY & 1))
+		say("warning: the policy has no 'query' rules; to ask a pack that has, add "
+		    "-p postgres-safe or -p postgres-readonly");
 }
 
 /* NULL without root, or if no daemon has run. */
@@ -276,10 +280,15 @@ static int read_text(const char *word, struct buffer *out)
 	return 0;
 }
 
-/* Options may stand on either side of the text, which may itself begin with a comment. */
+static bool begins_with_comment(const char *word)
+{
+	return starts_with(word, "-- ") || (starts_with(word, "--") && strchr(word, '\n'));
+}
+
+/* Options may stand on either side of the text. */
 static int read_query(int argc, char **argv, struct wishes *wishes)
 {
-	int err = starts_with(argv[optind], "-- ") ? 0 : read_options(argc, argv, wishes);
+	int err = begins_with_comment(argv[optind]) ? 0 : read_options(argc, argv, wishes);
 	const char *text = !err && optind < argc ? argv[optind++] : NULL;
 
 	if (!err && optind < argc)
@@ -294,6 +303,9 @@ static int read_query(int argc, char **argv, struct wishes *wishes)
 	if (!err)
 		err = read_text(text, &wishes->sql);
 	wishes->query.sql = buffer_text(&wishes->sql);
+	/* psql does not send a file's BOM. */
+	if (*text == '@' && text_starts_with(wishes->query.sql, BOM))
+		text_take(&wishes->query.sql, strlen(BOM));
 	return err;
 }
 
