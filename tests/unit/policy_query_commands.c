@@ -50,8 +50,14 @@ static void a_pack_can_be_asked_and_checked_alone(void **state)
 		    "TRUNCATE t");
 	assert_contains(out, "deny   query TRUNCATE t at db.test:6432\n");
 	assert_exit(0, "why", "-p", "postgres-safe", "query", "-- why\nDELETE FROM t WHERE a = 1");
+	assert_exit(0, "why", "-p", "postgres-safe", "query", "--why\nSELECT 1");
+	kit_write("q.sql", BOM "SELECT 1;\r\nSELECT 2;\r\n");
+	assert_exit(0, "why", "-p", "postgres-safe", "query", "@q.sql");
+	assert_exit(1, "why", "-p", "postgres-safe", "query", "SELEKT 1");
+	assert_contains(out, ")\n       what it does cannot be told: ");
 	assert_exit(1, "why", "-p", "postgres-safe", "connect", "/srv/.s.PGSQL.5432");
 	assert_exit(0, "why", "query", "DROP TABLE t");
+	assert_contains(err, "add -p postgres-safe");
 	assert_exit(0, "check", "postgres-safe");
 	assert_string_equal(
 		out,

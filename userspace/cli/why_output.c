@@ -333,6 +333,15 @@ static void print_route(const struct finding *finding, struct buffer *line)
 	}
 }
 
+/* The rule's reason would then speak of what the statement may not do at all. */
+static bool is_for_fault(const struct finding *finding)
+{
+	const struct query_inquiry *sql = finding->inquiry->sql;
+
+	return sql && sql->query.statement->fault && finding->answer.rule &&
+	       finding->answer.route == ROUTE_GATEWAY;
+}
+
 void finding_print(const struct finding *finding)
 {
 	_cleanup_(buffer_free) struct buffer line = { 0 };
@@ -342,7 +351,8 @@ void finding_print(const struct finding *finding)
 	print_line(verdict_names[answer->verdict], &line);
 	describe_rule(&line, answer);
 	print_line("", &line);
-	print_wrapped(stdout, text_of(reason_of(answer)), INDENT, screen_width(stdout));
+	if (!is_for_fault(finding))
+		print_wrapped(stdout, text_of(reason_of(answer)), INDENT, screen_width(stdout));
 	if (finding->inquiry->sql) {
 		query_describe_effects(finding->inquiry->sql->query.statement, &line);
 		print_line("", &line);

@@ -91,12 +91,18 @@ static char *reason_for(const struct passage *passage, const char *remark)
 {
 	const struct judgement *judgement = &passage->state->judgement;
 	const char *noun = subject_noun(passage->subject);
+	const struct sql_query *query = passage->subject.query;
 	const Rule *rule = judgement->policy == gateway.brief->policy->id
 				   ? rule_numbered(&gateway.policy, judgement->decision.rule)
 				   : NULL;
 
 	if (!rule)
 		return xasprintf("reins refused this %s. %s", noun, remark ?: "");
+	/* The rule's reason would send the agent after another mistake than the one it made. */
+	if (remark && query && query->statement && remark == query->statement->fault)
+		return xasprintf("reins denied this %s, which cannot be checked against the rule "
+				 "%s: %s",
+				 noun, rule->name, remark);
 	return xasprintf("reins denied this %s, by the rule %s.%s%s%s%s", noun, rule->name,
 			 *rule->because ? " " : "", rule->because, remark ? " " : "", remark ?: "");
 }
