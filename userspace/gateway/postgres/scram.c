@@ -16,8 +16,9 @@
 
 enum {
 	KEY_SIZE = SHA256_DIGEST_LENGTH,
-	NONCE_SIZE = 18,
+	NONCE_SIZE = 18,      /* its base64 has no padding */
 	MAX_NFKC_GROWTH = 11, /* in UTF-8 */
+	MAX_PROFILE_STEPS = 32,
 };
 
 static bool is_offered(struct text mechanisms, const char *wanted)
@@ -96,6 +97,20 @@ static bool is_ascii(struct text text)
 	return true;
 }
 
+/* Unlike RFC 4013, the server normalizes only after it has checked the characters. */
+static const Stringprep_profile *servers_saslprep(void)
+{
+	static Stringprep_profile steps[MAX_PROFILE_STEPS];
+	size_t count = 0;
+
+	for (const Stringprep_profile *step = stringprep_saslprep;
+	     step->operation && count < MAX_PROFILE_STEPS - 2; step++)
+		if (step->operation != STRINGPREP_NFKC)
+			steps[count++] = *step;
+	steps[count].operation = STRINGPREP_NFKC;
+	return steps;
+}
+
 /* As the server does, it takes a password as it is if SASLprep refuses it or leaves nothing. */
 static void prepare(struct text password, struct buffer *out)
 {
@@ -105,7 +120,7 @@ static void prepare(struct text password, struct buffer *out)
 	buffer_add(out, password);
 	if (is_ascii(password))
 		return;
-	if (stringprep(bytes, room, STRINGPREP_NO_UNASSIGNED, stringprep_saslprep) ==
+	if (stringprep(bytes, room, STRINGPREP_NO_UNASSIGNED, servers_saslprep()) ==
 		    STRINGPREP_OK &&
 	    *bytes) {
 		out->size = strlen(bytes);
@@ -150,7 +165,7 @@ int scram_prove(struct scram *scram, struct text challenge, struct text password
 
 	if (!take_attribute(&rest, "r=", &nonce) || !take_attribute(&rest, "s=", &salt_digits) ||
 	    !take_attribute(&rest, "i=", &digits) || !base64_decode(salt_digits, &salt) ||
-	    !text_starts_with(nonce, scram->transcript.bytes + strlen(BEFORE_NONCE)))
+	    !text_starts_with(nonce, strrchr(scram->transcript.bytes, '=') + 1))
 		return fail(-EBADMSG, "the server's SCRAM challenge is malformed, or not for this "
 				      "login; check what listens there");
 	iterations = read_iterations(digits);

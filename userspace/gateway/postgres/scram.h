@@ -8,8 +8,8 @@
 #include "types.h"
 
 enum {
-	MAX_SCRAM_ITERATIONS =
-		100000, /* the gateway's one thread computes them; the default is 4096 */
+	/* The gateway's one thread computes them. The server's default is 4096. */
+	MAX_SCRAM_ITERATIONS = 100000,
 };
 
 /* It starts zeroed. */
