@@ -69,6 +69,10 @@ bool arrival_admit(struct connection *connection)
 		packet_add_error("FATAL", SQLSTATE_DENIED, reason, &connection->client.output);
 		return !connection_end(connection, ENDING_CLEAN);
 	}
+	if (login->startup.is_replication)
+		return !login_refuse(
+			connection, SQLSTATE_DENIED,
+			"the gateway carries no replication, which copies data without statements; connect without `replication`");
 	if (login->startup.hazard && are_governed(connection))
 		return !login_refuse(connection, SQLSTATE_DENIED, "%s", login->startup.hazard);
 	return true;

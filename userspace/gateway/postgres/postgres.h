@@ -11,8 +11,7 @@ struct database {
 	char *credential; /* the `env` of the one that logged in, or NULL */
 };
 
-/* Makes it a connection that speaks PostgreSQL: it has a `login` from then on, until its session.
- */
+/* Marks it as speaking PostgreSQL: it has a `login` from then on, until its session. */
 void arrival_expect(struct connection *connection);
 /* Likewise, and reads its startup packet: at its first byte, and after a TLS handshake. */
 bool arrival_begin(struct connection *connection);

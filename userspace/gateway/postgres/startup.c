@@ -77,8 +77,8 @@ static const char *note_parameter(struct startup *startup, const char *name, con
 		return hazard_of_options(value);
 	else if (strcmp(name, "replication") != 0)
 		return sql_setting_misreading(name, value);
-	else if (!is_false(value))
-		return "a replication connection copies data past the `query` rules; connect without `replication`";
+	else
+		startup->is_replication |= !is_false(value);
 	return NULL;
 }
 

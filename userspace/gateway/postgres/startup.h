@@ -21,9 +21,9 @@ struct startup {
 	u32 code; /* one of the above, or the protocol that the client asks for */
 	char user[MAX_IDENTIFIER + 1], database[MAX_IDENTIFIER + 1];
 	const char *hazard; /* why its statements could not be judged, with the cure; or NULL */
+	bool is_replication;
 
-	struct buffer
-		packet; /* for the server: it asks for nothing that the gateway cannot follow */
+	struct buffer packet;	  /* for the server, without what the gateway cannot follow */
 	struct buffer extensions; /* the names of those left out, each with its NUL */
 	u32 extension_count;
 };
