@@ -45,8 +45,13 @@ def spell(text: str) -> bytes:
     return codecs.decode(text, "unicode_escape").encode("latin-1")
 
 
+def with_length(body: bytes) -> bytes:
+    return struct.pack("!I", 4 + len(body)) + body
+
+
 class Peer:
     link: socket.socket
+    nonce: bytes
 
     def __init__(self) -> None:
         self.unread = bytearray()
@@ -58,11 +63,16 @@ class Peer:
         self.link = socket.create_connection(("127.0.0.1", port), PATIENCE)
         self.link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if name:
-            context = ssl.create_default_context(cafile=roots)
-            context.options &= ~ssl.OP_IGNORE_UNEXPECTED_EOF
-            self.link = context.wrap_socket(
-                self.link, server_hostname=name.decode(), suppress_ragged_eofs=False
-            )
+            self.begins_tls(name, roots)
+
+    def begins_tls(self, text: bytes, roots: str = "run-ca.pem") -> None:
+        """The name, and then any ALPN protocols."""
+        name, *protocols = text.decode().split()
+        context = ssl.create_default_context(cafile=roots)
+        context.options &= ~ssl.OP_IGNORE_UNEXPECTED_EOF
+        context.set_alpn_protocols(protocols)
+        self.link = context.wrap_socket(self.link, server_hostname=name, suppress_ragged_eofs=False)
+        expect(self.link.selected_alpn_protocol() in (protocols or [None]), "another protocol")
 
     def tunnels(self, name: bytes) -> None:
         """It trusts only the server's own CA, so others' lines go on meanwhile."""
@@ -98,14 +108,21 @@ class Peer:
         self.link.settimeout(PATIENCE)
         self.link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if certificate:
-            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            context.options &= ~ssl.OP_IGNORE_UNEXPECTED_EOF
-            context.load_cert_chain(certificate)
-            self.link = context.wrap_socket(self.link, True, suppress_ragged_eofs=False)
+            self.shows(certificate)
+
+    def shows(self, certificate: bytes) -> None:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.options &= ~ssl.OP_IGNORE_UNEXPECTED_EOF
+        context.load_cert_chain(certificate)
+        self.link = context.wrap_socket(self.link, True, suppress_ragged_eofs=False)
 
     def is_distrusted(self, certificate: bytes) -> None:
+        self.accepts(b"")
+        self.shows_in_vain(certificate)
+
+    def shows_in_vain(self, certificate: bytes) -> None:
         try:
-            self.accepts(certificate)
+            self.shows(certificate)
         except ssl.SSLError as error:
             expect("ALERT" in str(error), error)
         else:
@@ -193,6 +210,48 @@ class Peer:
             self.read_more()
         line, _, self.unread = self.unread.partition(b"\n")
         expect(part in line, line)
+
+    def opens(self, text: bytes) -> None:
+        """With a startup packet of PostgreSQL, whose length is added."""
+        self.sends(with_length(text))
+
+    def is_opened(self, text: bytes) -> None:
+        self.gets(with_length(text))
+
+    def says(self, text: bytes) -> None:
+        """A message of PostgreSQL: its type, and then its body."""
+        self.sends(text[:1] + with_length(text[1:]))
+
+    def take_message(self) -> bytes:
+        while len(self.unread) < max(5, end := 1 + int.from_bytes(self.unread[1:5], "big")):
+            self.read_more()
+        message = bytes(self.unread[:1] + self.unread[5:end])
+        del self.unread[:end]
+        return message
+
+    def hears(self, text: bytes) -> None:
+        message = self.take_message()
+        expect(message == text, message)
+
+    def hears_of(self, start: bytes) -> None:
+        """A message that starts so. Its SCRAM nonce is kept."""
+        message = self.take_message()
+        expect(message.startswith(start), message)
+        self.nonce = message.rpartition(b",r=")[2]
+
+    def challenges(self, text: bytes) -> None:
+        """SCRAM's first message, from after the client's nonce."""
+        self.says(b"R\0\0\0\x0br=" + self.nonce + text)
+
+    def is_refused(self, text: bytes) -> None:
+        """An SQLSTATE and a part of the gateway's own error, which is added to the file `told`."""
+        sqlstate, part = text.split(b" ", 1)
+        message = self.take_message()
+        start = b"ESFATAL\0VFATAL\0C%s\0Mreins " % sqlstate
+        expect(message.startswith(start) and part in message, message)
+        with open("told", "ab") as told:
+            told.write(message.replace(b"\0", b"\n"))
+        self.sees(b"end")
 
     def sees(self, ending: bytes) -> None:
         """Nothing more, and then an `end`, a `ragged` one or a `reset`."""
