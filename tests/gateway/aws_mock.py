@@ -26,7 +26,7 @@ import threading
 import zlib
 from http.server import BaseHTTPRequestHandler
 from io import BufferedIOBase, BytesIO
-from typing import Any
+from typing import Any, BinaryIO
 from urllib.parse import parse_qsl, unquote
 
 AUTHORIZATION = re.compile(r"AWS4-HMAC-SHA256 Credential=([^/]+)/\d{8}/([^/]+)/([^/]+)/"
@@ -71,7 +71,7 @@ def load_botocore() -> Any:
     return __import__("botocore", fromlist=["auth", "awsrequest", "credentials"])
 
 
-def read_chunks(source: BufferedIOBase) -> tuple[list[tuple[bytes, str]], Headers]:
+def read_chunks(source: BinaryIO | BufferedIOBase) -> tuple[list[tuple[bytes, str]], Headers]:
     """Of HTTP, or of S3: each with its signature, and then the trailers."""
     chunks: list[tuple[bytes, str]] = []
     while not chunks or chunks[-1][0]:
