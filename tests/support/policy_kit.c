@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/message.h"
+#include "policy/aws_inquiry.h"
 #include "policy/context.h"
 #include "policy/guard.h"
 #include "policy/query_inquiry.h"
@@ -197,24 +198,35 @@ static const char *describe_answer(const struct answer *answer)
 	return reply;
 }
 
+static int word_request(char *rest, struct worded_request *worded)
+{
+	_cleanup_(strings_free) struct strings words = { 0 };
+	const char *line;
+
+	if (rest[strcspn(rest, " :")] == ':') {
+		while (rest)
+			strings_take(&words, xstrdup(strsep(&rest, " ")));
+		return aws_call_word(words.list, words.count, worded);
+	}
+	worded->method = strsep(&rest, " ");
+	worded->url = strsep(&rest, "\n");
+	while ((line = strsep(&rest, "\n")) && *line)
+		strings_take(&worded->headers, xstrdup(line));
+	buffer_add(&worded->body, text_of(rest));
+	return 0;
+}
+
 static const char *ask_request(char *rest, const struct circumstances *circumstances)
 {
 	_cleanup_(inquiries_free) struct inquiries inquiries = { 0 };
-	struct worded_request worded = { .method = strsep(&rest, " ") };
-	const char *line, *reply = NULL;
+	_cleanup_(worded_request_free) struct worded_request worded = { 0 };
 	struct answer answer;
 
-	worded.url = strsep(&rest, "\n");
-	while ((line = strsep(&rest, "\n")) && *line)
-		strings_take(&worded.headers, xstrdup(line));
-	buffer_add(&worded.body, text_of(rest));
-	if (inquiries_make_request(&kit_policy, &worded, &inquiries) == 0) {
-		answer = evaluate_in(&kit_policy, &inquiries.list[0].question, circumstances);
-		reply = describe_answer(&answer);
-	}
-	strings_free(&worded.headers);
-	buffer_free(&worded.body);
-	return reply ?: failure();
+	if (word_request(rest, &worded) < 0 ||
+	    inquiries_make_request(&kit_policy, &worded, &inquiries) < 0)
+		return failure();
+	answer = evaluate_in(&kit_policy, &inquiries.list[0].question, circumstances);
+	return describe_answer(&answer);
 }
 
 static const char *ask_query(char *rest, const struct circumstances *circumstances)

@@ -51,8 +51,8 @@ void kit_add_rule_list(const char *mode, const char *const *rules);
  * limits with no room. A question that fails gives its cause.
  *
  * After "request METHOD URL" may come lines of headers, an empty line and a body. The answer may
- * then end in " direct", " unconnected", " as METHOD PATH" or ": CAUSE". "query HOST[:PORT] SQL"
- * answers for the last statement.
+ * then end in " direct", " unconnected", " as METHOD PATH" or ": CAUSE". An AWS call may be
+ * "request ACTION FIELD=VALUE...". "query HOST[:PORT] SQL" answers for the last statement.
  */
 const char *kit_ask(const char *question);
 #define assert_answer(question, expected) assert_string_equal(kit_ask(question), expected)

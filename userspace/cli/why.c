@@ -10,6 +10,7 @@
 #include "cli/layers.h"
 #include "cli/own_run.h"
 #include "cli/why_output.h"
+#include "policy/aws_inquiry.h"
 #include "policy/context.h"
 #include "policy/guard.h"
 #include "policy/nearest.h"
@@ -45,8 +46,7 @@ static void wishes_free(struct wishes *wishes)
 	strings_free(&wishes->labels);
 	strings_free(&wishes->by);
 	strings_free(&wishes->under);
-	strings_free(&wishes->request.headers);
-	buffer_free(&wishes->request.body);
+	worded_request_free(&wishes->request);
 	buffer_free(&wishes->sql);
 	free(wishes->query.host);
 }
@@ -315,6 +315,10 @@ static int read_request(int argc, char **argv, struct wishes *wishes)
 	struct worded_request *request = &wishes->request;
 	int err = 0;
 
+	if (strchr(argv[optind], ':') && !strchr(argv[optind], '/'))
+		return wishes->data
+			       ? usage_error("an AWS action takes fields, not --data")
+			       : aws_call_word(argv + optind, (size_t)(argc - optind), request);
 	if (argc - optind >= 2) {
 		request->method = argv[optind++];
 		request->url = argv[optind++];
@@ -400,6 +404,7 @@ const struct command command_why = {
 		"  connect NAME...              may its DNS question be asked?\n"
 		"  connect|listen SOCKET...     as in /run/docker.sock, ./app.sock or @name\n"
 		"  request METHOD URL           an HTTP request, and the connection for it\n"
+		"  request ACTION [FIELD]...    an AWS call, as in ec2:RunInstances MaxCount=100\n"
 		"  query SQL                    each statement; @FILE and @- read the text\n\n"
 		"  -p, --policy POLICY  a file or a pack; repeat it for layers (default: default)\n"
 		"      --label NAME     the run has this label; repeat it for more\n"

@@ -142,12 +142,23 @@ static void set_conditions(json_t *object, const struct finding *finding)
 	}
 }
 
+/* Why the action cannot be told, if the request is for AWS or was taken for such. */
+static const char *call_fault(const struct finding *finding)
+{
+	const struct request_inquiry *http = finding->inquiry->http;
+	const Rule *rule = finding->answer.rule;
+
+	return http->is_for_aws || (rule && rule->n_actions) ? http->action_fault : NULL;
+}
+
 static void set_request(json_t *object, const struct finding *finding)
 {
 	const struct request_inquiry *http = finding->inquiry->http;
 
 	json_object_set_new(object, "method", text_to_json(http->request.method));
 	json_object_set_new(object, "url", text_to_json(http->request.target));
+	set_text(object, "aws_unknown", call_fault(finding));
+	set_text(object, "aws", http->actions.bytes);
 }
 
 static void set_route(json_t *object, const struct finding *finding)
@@ -305,10 +316,24 @@ static void print_withheld(const struct withheld *withheld, struct buffer *line)
 	print_line("", line);
 }
 
+static void print_call(const struct finding *finding, struct buffer *line)
+{
+	const char *actions = finding->inquiry->http->actions.bytes, *fault = call_fault(finding);
+
+	if (fault)
+		buffer_printf(line, "its AWS action cannot be told: %s", fault);
+	else if (actions)
+		buffer_printf(line, "it calls %s", actions);
+	if (line->size)
+		print_line("", line);
+}
+
 static void print_route(const struct finding *finding, struct buffer *line)
 {
 	const struct answer *answer = &finding->answer;
 
+	if (finding->inquiry->http)
+		print_call(finding, line);
 	if (answer->route == ROUTE_REFUSED)
 		buffer_printf(line, "'connect' refuses the connection, so no %s is made",
 			      finding->inquiry->sql ? "query" : "request");

@@ -85,6 +85,13 @@ static int service_validate(const char *pattern)
 		    service);
 }
 
+int action_validate(const char *pattern)
+{
+	int err = pattern_validate(pattern);
+
+	return err < 0 ? err : service_validate(pattern);
+}
+
 static int patterns_validate(char *const *patterns, size_t count, struct pattern_total *total)
 {
 	int err = pattern_total_add(total, patterns, count);
@@ -203,8 +210,25 @@ static void warn_of_paths(const Rule *rule, char *const *patterns, size_t count,
 	}
 }
 
+static void warn_of_s3_fields(const Rule *rule, struct warnings *warnings)
+{
+	bool names_s3 = false;
+
+	for (size_t i = 0; i < rule->n_actions; i++)
+		names_s3 |= strncasecmp(rule->actions[i], "s3:", strlen("s3:")) == 0;
+	for (size_t i = 0; names_s3 && i < rule->n_params; i++)
+		if (strcasecmp(rule->params[i]->name, "bucket") == 0 ||
+		    strcasecmp(rule->params[i]->name, "key") == 0)
+			warnings_add(
+				warnings,
+				"%s: S3 has its '%s' in the URL, where 'params' never sees it; "
+				"use 'host' and 'url'",
+				rule->source, rule->params[i]->name);
+}
+
 void lint_actions(const Rule *rule, struct warnings *warnings)
 {
+	warn_of_s3_fields(rule, warnings);
 	warn_of_paths(rule, rule->actions, rule->n_actions, warnings);
 	warn_of_paths(rule, rule->action_exceptions, rule->n_action_exceptions, warnings);
 }

@@ -9,6 +9,8 @@
 
 /* Is this value of `except` meant as actions, rather than as a host or a path? */
 bool looks_like_action(const char *text);
+/* Of one pattern with no braces. */
+int action_validate(const char *pattern);
 /* `total` is of the layer so far. */
 int action_read(const char *text, struct pattern_total *total, Rule *rule);
 int action_exception_read(const char *text, struct pattern_total *total, Rule *rule);

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "aws/call.h"
 #include "base/error.h"
 #include "policy/media.h"
 #include "policy/request_rule.h"
@@ -89,11 +90,22 @@ static void add_credentials(const struct compiled_policy *policy, bool is_tls,
 	}
 }
 
+static void add_call(struct request_inquiry *inquiry)
+{
+	_cleanup_(aws_call_free) struct aws_call call;
+
+	aws_call_read(&inquiry->request, &call);
+	inquiry->is_for_aws = call.protocol != AWS_NONE;
+	inquiry->action_fault = call.fault;
+	aws_action_tell(&inquiry->request, &inquiry->actions);
+}
+
 static int carry_request(const struct compiled_policy *policy, const struct worded_request *worded,
 			 const struct url *url, struct inquiry *inquiry)
 {
 	const struct request *connection = inquiry->question.requests;
 	struct request_inquiry *http = inquiry->http = xcalloc(1, sizeof(*http));
+	int err;
 
 	http->target = xasprintf("%s%.*s", *url->target.bytes == '/' ? "" : "/",
 				 (int)url->target.size, url->target.bytes);
@@ -111,7 +123,9 @@ static int carry_request(const struct compiled_policy *policy, const struct word
 	inquiry->question.http = &http->request;
 	inquiry->question.is_tls = url->is_tls;
 	add_credentials(policy, url->is_tls, http);
-	return add_headers(http, worded);
+	err = add_headers(http, worded);
+	add_call(http);
+	return err;
 }
 
 int inquiries_make_request(const struct compiled_policy *policy,
@@ -133,11 +147,19 @@ int inquiries_make_request(const struct compiled_policy *policy,
 	return err;
 }
 
+void worded_request_free(struct worded_request *worded)
+{
+	strings_free(&worded->headers);
+	buffer_free(&worded->body);
+	buffer_free(&worded->made_url);
+}
+
 void request_inquiry_free(struct request_inquiry *inquiry)
 {
 	if (!inquiry)
 		return;
 	free(inquiry->credentials);
+	buffer_free(&inquiry->actions);
 	free(inquiry->headers);
 	free(inquiry->target);
 	free(inquiry->length);

@@ -10,7 +10,11 @@ struct worded_request {
 	const char *method, *url;
 	struct strings headers; /* each "Name: value" */
 	struct buffer body;
+	struct buffer made_url; /* holds `url`, if that was not typed */
 };
+
+/* Also fits _cleanup_. */
+void worded_request_free(struct worded_request *worded);
 
 /* A credential that is bound to the request's destination. */
 struct bound_credential {
@@ -22,6 +26,9 @@ struct request_inquiry {
 	struct http_request request;
 	struct bound_credential *credentials;
 	size_t credential_count;
+	bool is_for_aws;
+	struct buffer actions;	  /* as its event would name them */
+	const char *action_fault; /* why they cannot be told */
 
 	/* Private. */
 	struct http_header *headers;
