@@ -385,6 +385,105 @@ static void trifecta_then_asks_for_all_but_the_model_and_loopback(void **state)
 	strings_free(&tried);
 }
 
+#define CALL "request "
+#define LAUNCH CALL "ec2:RunInstances "
+
+static void expect_no_aws_credentials(void)
+{
+	expect("deny aws-unknown-request", "request POST https://lambda.eu-west-1.amazonaws.com/a",
+	       "request GET https://portal.sso.us-east-1.amazonaws.com/federation/credentials",
+	       "request GET https://ec2.us-east-1.api.aws/");
+	expect("deny aws-unknown-call", "request POST https://a.test/\nX-Amz-Target: A.GetB");
+	expect("allow", "request POST https://a.test/");
+	expect("deny aws-new-credentials", CALL "sts:AssumeRole", CALL "sts:GetSessionToken",
+	       CALL "sts:GetFederationToken", CALL "sts:AssumeRoleWithWebIdentity",
+	       CALL "iam:CreateAccessKey", CALL "iam:CreateLoginProfile",
+	       CALL "iam:ResetServiceSpecificCredential", CALL "ecr:GetAuthorizationToken",
+	       CALL "cognito-identity:GetCredentialsForIdentity", CALL "ec2:GetPasswordData",
+	       CALL "redshift:GetClusterCredentials", CALL "lightsail:GetInstanceAccessDetails",
+	       CALL "sagemaker:CreatePresignedDomainUrl", CALL "s3:CreateSession");
+	expect("allow", CALL "sts:GetCallerIdentity", CALL "iam:ListAccessKeys",
+	       CALL "iam:GetCredentialReport", CALL "lightsail:GetKeyPair");
+	expect("deny aws-stored-secrets", CALL "secretsmanager:GetSecretValue",
+	       CALL "secretsmanager:BatchGetSecretValue");
+	expect("deny aws-secret-parameters", CALL "ssm:GetParameters WithDecryption=true");
+	expect("allow", CALL "secretsmanager:DescribeSecret", CALL "ssm:GetParameter",
+	       CALL "ssm:GetParameter WithDecryption=false");
+}
+
+/* Beside a layer that takes a.test. */
+static void include_for_aws(const char *include)
+{
+	kit_rules(include);
+	kit_add_rules("enforce", "{deny: request, host: a.test, url: /never}");
+	kit_guard();
+}
+
+static void assert_every_aws_rule_was_tried(const char *include)
+{
+	kit_rules(include);
+	assert_every_rule_was_tried();
+}
+
+static void aws_readonly_leaves_only_reading(void **state)
+{
+	(void)state;
+	include_for_aws("include: aws-readonly");
+	expect_no_aws_credentials();
+	expect("deny aws-readonly", LAUNCH "MaxCount=1", CALL "ec2:CreateTags", CALL "s3:PutObject",
+	       CALL "s3:CopyObject", CALL "s3:DeleteBucket", CALL "dynamodb:ExecuteStatement",
+	       CALL "sqs:ReceiveMessage", CALL "kms:Decrypt", CALL "ec2:SomethingNew");
+	expect("deny aws-reads-that-write", CALL "states:GetActivityTask");
+	expect("allow", CALL "ec2:DescribeInstances", CALL "s3:ListObjectsV2", CALL "s3:HeadObject",
+	       CALL "s3:HeadBucket", CALL "s3:GetObject versionId=1", CALL "dynamodb:Query",
+	       CALL "dynamodb:BatchGetItem", CALL "logs:FilterLogEvents",
+	       CALL "cloudtrail:LookupEvents", CALL "states:GetExecutionHistory");
+	assert_every_aws_rule_was_tried("include: aws-readonly");
+}
+
+static void aws_safe_tells_a_call_from_its_harmless_twin(void **state)
+{
+	(void)state;
+	include_for_aws("include: aws-safe");
+	expect_no_aws_credentials();
+	expect("deny aws-costly-instances", LAUNCH "MaxCount=100 InstanceType=p4d.24xlarge",
+	       LAUNCH "InstanceType=G5.xlarge", LAUNCH "InstanceType=m7i.48xlarge",
+	       LAUNCH "InstanceType=c5.metal", LAUNCH "InstanceType=u-6tb1.56xlarge",
+	       CALL "ec2:ModifyInstanceAttribute InstanceType.Value=p5.48xlarge");
+	expect("deny aws-costly-resize",
+	       CALL "ec2:ModifyInstanceAttribute Attribute=instanceType Value=p5.48xlarge");
+	expect("deny aws-many-instances", LAUNCH "MaxCount=5", LAUNCH "MaxCount=100",
+	       LAUNCH "MaxCount=+9", LAUNCH "MaxCount=1 MaxCount=1e2");
+	expect("deny aws-launch-templates", LAUNCH "LaunchTemplate.LaunchTemplateId=lt-1");
+	expect("allow", LAUNCH "MaxCount=4 InstanceType=t3.micro",
+	       LAUNCH "InstanceType=m7g.8xlarge", LAUNCH "InstanceType=i4i.large",
+	       CALL "ec2:StopInstances",
+	       CALL "ec2:ModifyInstanceAttribute InstanceType.Value=t3.large",
+	       CALL "ec2:ModifyInstanceAttribute Attribute=sourceDestCheck Value=false");
+	expect("deny aws-fleets", CALL "ec2:CreateFleet", CALL "ec2:RequestSpotInstances",
+	       CALL "autoscaling:SetDesiredCapacity", CALL "sagemaker:CreateTrainingJob",
+	       CALL "rds:PurchaseReservedDBInstancesOffering");
+	expect("allow", CALL "ec2:DescribeFleets", CALL "sagemaker:StopTrainingJob");
+	expect("deny aws-deletion", CALL "ec2:TerminateInstances", CALL "rds:DeleteDBInstance",
+	       CALL "dynamodb:DeleteTable", CALL "s3:DeleteBucket", CALL "sqs:PurgeQueue",
+	       CALL "kms:ScheduleKeyDeletion", CALL "s3:DeletePublicAccessBlock");
+	expect("deny aws-object-history", CALL "s3:DeleteObjects",
+	       CALL "s3:DeleteObject versionId=1", CALL "s3:PutBucketLifecycleConfiguration");
+	expect("allow", CALL "s3:DeleteObject", CALL "dynamodb:DeleteItem", CALL "ec2:DeleteTags",
+	       CALL "sqs:DeleteMessage", CALL "s3:AbortMultipartUpload");
+	expect("deny aws-permissions", CALL "iam:AttachRolePolicy", CALL "kms:PutKeyPolicy",
+	       CALL "organizations:LeaveOrganization");
+	expect("allow", CALL "iam:GetRole", CALL "iam:SimulatePrincipalPolicy", CALL "kms:Encrypt");
+	expect("deny aws-sharing", CALL "s3:PutBucketPolicy", CALL "ec2:ModifySnapshotAttribute",
+	       CALL "s3:PutObject x-amz-acl=public-read", CALL "sns:AddPermission");
+	expect("allow", CALL "s3:PutObject x-amz-acl=private", CALL "s3:CreateBucket",
+	       CALL "s3:GetBucketPolicy");
+	expect("deny aws-audit-trail", CALL "cloudtrail:StopLogging");
+	expect("deny aws-deputies", CALL "cloudformation:CreateStack", CALL "ssm:SendCommand");
+	expect("allow", CALL "cloudtrail:StartLogging", CALL "cloudformation:CreateChangeSet");
+	assert_every_aws_rule_was_tried("include: aws-safe");
+}
+
 static void only_folders_that_hold_something_protected_cannot_move(void **state)
 {
 	(void)state;
@@ -459,6 +558,8 @@ int main(void)
 		POLICY_TEST(trifecta_labels_private_data_and_not_a_program_s_start),
 		POLICY_TEST(trifecta_labels_what_secrets_hides),
 		POLICY_TEST(trifecta_then_asks_for_all_but_the_model_and_loopback),
+		POLICY_TEST(aws_readonly_leaves_only_reading),
+		POLICY_TEST(aws_safe_tells_a_call_from_its_harmless_twin),
 		POLICY_TEST(only_folders_that_hold_something_protected_cannot_move),
 	};
 
