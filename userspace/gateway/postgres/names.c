@@ -129,8 +129,8 @@ static bool locate(const struct names *names, enum space space, const char *name
 	return false;
 }
 
-bool names_find(struct names *names, enum space space, const char *name, u64 sure_from,
-		struct meaning **out)
+bool names_find(struct names *names, enum space space, const char *name,
+		const struct backlog *backlog, struct meaning **out)
 {
 	struct entry *entry;
 	size_t place;
@@ -139,12 +139,13 @@ bool names_find(struct names *names, enum space space, const char *name, u64 sur
 	{
 		if (entry->is_all || !strncmp(name, entry->name, NAME_LENGTH)) {
 			*out = entry->meaning.statement ? &entry->meaning : NULL;
-			return entry->step >= sure_from;
+			return entry->step >= backlog->series;
 		}
 	}
 	*out = locate(names, space, name, &place) ? &names->spaces[space].sorted[place]->meaning
 						  : NULL;
-	return true;
+	/* A portal may be about to end with its transaction. */
+	return space != SPACE_PORTALS || !*out || !backlog_owes_ready(backlog);
 }
 
 void names_forget(struct names *names, enum space space, const char *name)

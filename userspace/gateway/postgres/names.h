@@ -7,6 +7,7 @@
 #include <sys/queue.h>
 
 #include "gateway/clearance.h"
+#include "gateway/postgres/backlog.h"
 
 enum space {
 	SPACE_STATEMENTS,
@@ -37,11 +38,11 @@ void names_free(struct names *names);
 int names_change(struct names *names, enum space space, const char *name, u64 step,
 		 struct meaning meaning);
 /*
- * The steps from `sure_from` on count as done. Returns false if it depends on an earlier one that
- * is not confirmed. Otherwise *out is valid until the next call, or NULL.
+ * The steps of the backlog's series count as done. Returns false if it depends on an earlier one
+ * that is not confirmed. Otherwise *out is valid until the next call, or NULL.
  */
-bool names_find(struct names *names, enum space space, const char *name, u64 sure_from,
-		struct meaning **out);
+bool names_find(struct names *names, enum space space, const char *name,
+		const struct backlog *backlog, struct meaning **out);
 
 /* The oldest step has succeeded. */
 void names_confirm(struct names *names, u64 step);

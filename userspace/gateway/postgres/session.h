@@ -113,5 +113,5 @@ static inline int await_server(struct session *session)
 static inline bool find_name(struct session *session, enum space space, const char *name,
 			     struct meaning **out)
 {
-	return names_find(&session->names, space, name, session->backlog.series, out);
+	return names_find(&session->names, space, name, &session->backlog, out);
 }
