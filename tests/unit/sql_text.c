@@ -49,6 +49,10 @@ static void no_constant_is_shown(void **state)
 	shows("COPY t TO PROGRAM 'a' (DELIMITER 'b')", "COPY t TO PROGRAM ? (DELIMITER ?)");
 	shows("SET app.key = a, \"b\"", "SET app.key = ?, ?");
 	shows("ALTER ROLE r SET app.key TO a", "ALTER ROLE r SET app.key TO ?");
+	shows("ALTER FUNCTION f SET app.key = a", "ALTER FUNCTION f SET app.key = ?");
+	shows("CREATE OR REPLACE PROCEDURE p() SET app.key = a, b LANGUAGE sql AS 'c'",
+	      "CREATE OR REPLACE PROCEDURE p() SET app.key = ?, ? LANGUAGE sql AS ?");
+	shows("ALTER ROLE r RENAME TO q", "ALTER ROLE r RENAME TO q");
 	shows("UPDATE t SET a = b", "UPDATE t SET a = b");
 }
 
@@ -60,6 +64,7 @@ static void text_that_does_not_parse_shows_what_is_sure(void **state)
 	shows("CREATE SUBSCRIPTION s CONNECTION \"password=secret\"",
 	      "CREATE SUBSCRIPTION s CONNECTION ...");
 	shows("SELECT 'é', 'it's a secret', 'of mine'", "SELECT ? ...");
+	shows("SET app.key = my own-secret", "SET app.key = ? ?-?");
 	shows("SELECT 'a, 'secret', 'b", "SELECT ? ...");
 	shows("SELECT a, 'secret", "SELECT a, ...");
 	shows("SELECT a, E'secret \\u12'", "SELECT a, ...");

@@ -21,10 +21,36 @@ static bool can_be_bare_value(const struct token *token)
 /* Whether a SET in the statement that starts with this token can be a setting's. */
 static bool sets_settings(const struct token *first, size_t count)
 {
-	if (count < 2 || first->type != TOKEN(ALTER))
-		return count && first->type == TOKEN(SET);
-	return first[1].type == TOKEN(ROLE) || first[1].type == TOKEN(USER) ||
-	       first[1].type == TOKEN(DATABASE) || first[1].type == TOKEN(SYSTEM_P);
+	u16 object = count > 1 ? first[1].type : 0;
+
+	if (first->type != TOKEN(ALTER) && first->type != TOKEN(CREATE))
+		return first->type == TOKEN(SET);
+	return object == TOKEN(ROLE) || object == TOKEN(USER) || object == TOKEN(DATABASE) ||
+	       object == TOKEN(SYSTEM_P) || object == TOKEN(FUNCTION) ||
+	       object == TOKEN(PROCEDURE) || object == TOKEN(ROUTINE) || object == TOKEN(OR);
+}
+
+struct setting_reader {
+	bool can_set;
+	bool has_more_clauses; /* or else a value lasts to the statement's end */
+	bool after_set;
+	bool in_value;
+};
+
+/* `count` tokens are left, with this one. */
+static bool is_in_value(struct setting_reader *reader, const struct token *token, u16 before,
+			size_t count)
+{
+	if (before == ';')
+		*reader =
+			(struct setting_reader){ .can_set = sets_settings(token, count),
+						 .has_more_clauses = token->type == TOKEN(CREATE) };
+	reader->after_set |= reader->can_set && token->type == TOKEN(SET);
+	if (before == '=' || before == TOKEN(TO))
+		reader->in_value = reader->after_set;
+	else if (reader->has_more_clauses && before != ',' && token->type != ',')
+		reader->in_value = false;
+	return reader->in_value;
 }
 
 static char *finish(struct buffer *out, bool is_whole)
@@ -43,18 +69,14 @@ static char *finish(struct buffer *out, bool is_whole)
 static char *show(const struct tokens *tokens, size_t first, size_t end, bool is_whole)
 {
 	_cleanup_(buffer_free) struct buffer out = { 0 };
-	bool is_setting = false, in_value = false;
+	struct setting_reader reader = { 0 };
 
 	for (size_t i = first; i < end && out.size <= SQL_MAX_SHOWN; i++) {
 		const struct token *token = &tokens->items[i];
 		struct text text = token_text(tokens, token);
 		u16 before = i > first ? token[-1].type : ';';
+		bool in_value = is_in_value(&reader, token, before, end - i);
 
-		if (before == ';') {
-			is_setting = sets_settings(token, end - i);
-			in_value = false;
-		}
-		in_value |= is_setting && (before == '=' || before == TOKEN(TO));
 		if (i > first && token[-1].end < token->start)
 			buffer_add(&out, text_of(" "));
 		if (is_value(token, before) || (in_value && can_be_bare_value(token)))
