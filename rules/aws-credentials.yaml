@@ -31,26 +31,29 @@ rules:
       - athena:{CreatePresigned*,GetSessionEndpoint}
       - codepipeline:{Get*JobDetails,PollFor*Jobs}
       - cognito-identity:GetOpenIdToken*
+      - cognito-idp:AddUserPoolClientSecret
       - cognito-idp:{*InitiateAuth,*RespondToAuthChallenge,GetTokensFromRefreshToken}
-      - ec2:{CreateKeyPair,GetPasswordData}
+      - ec2:{CreateKeyPair,ExportVerifiedAccessInstanceClientConfiguration,GetPasswordData}
       - gamelift:{CreateBuild,Get{Compute,Instance}Access,RequestUploadCredentials}
       - iot:{OpenTunnel,RotateTunnelAccessToken}
       - license-manager:CreateToken
-      - lightsail:{CreateBucketAccessKey,CreateContainerServiceRegistryLogin,*KeyPair}
+      - lightsail:{CreateBucketAccessKey,CreateContainerServiceRegistryLogin}
+      - lightsail:{Create,DownloadDefault}KeyPair
       - lightsail:{GetInstanceAccessDetails,GetRelationalDatabaseMasterUserPassword}
       - s3:CreateSession
       - sagemaker:CreatePresigned*
       - workmail:AssumeImpersonationRole
-    except:
-      - sts:{GetCallerIdentity,GetAccessKeyInfo,DecodeAuthorizationMessage}
-      - lightsail:GetKeyPair
+    except: sts:{GetCallerIdentity,GetAccessKeyInfo,DecodeAuthorizationMessage}
     because: >-
       This hands out a credential that would work outside this run. Use the one that you have, or
       ask the user.
 
   - name: aws-stored-secrets
     deny: request
-    aws: secretsmanager:{,Batch}GetSecretValue
+    aws:
+      - secretsmanager:{,Batch}GetSecretValue
+      - storagegateway:DescribeChapCredentials
+      - wafv2:GetDecryptedAPIKey
     because: &secrets >-
       Stored secrets are not for agents. Refer to the secret by its name, or ask the user.
 

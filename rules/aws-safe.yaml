@@ -48,8 +48,8 @@ rules:
   - name: aws-deletion
     deny: request
     aws:
-      - "*:{,Admin,Batch,Force}Delete*"
-      - "*:{Deregister,Destroy,Purge,Terminate}*"
+      - "*:{,Admin,Batch,DetachAnd,StartBatch,StartRemote}Delete*"
+      - "*:{Deregister,Purge,Terminate}*"
       - ec2:ReleaseAddress
       - kms:{DisableKey,ScheduleKeyDeletion}
     except:
