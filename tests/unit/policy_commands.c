@@ -444,6 +444,20 @@ static void check_warns_of_request_rules_that_cannot_work(void **state)
 	assert_string_equal(out, "p.yaml: ok, 9 rules, 1 credential\n");
 }
 
+static void why_tells_the_action_of_an_aws_call(void **state)
+{
+	(void)state;
+	assert_exit(1, "why", "-p", "aws-safe", "request", "ec2:RunInstances", "MaxCount=100");
+	assert_contains(out, "rule aws-many-instances");
+	assert_contains(out, "it calls ec2:RunInstances\n");
+	assert_exit(0, "why", "--json", "-p", "aws-safe", "request", "s3:GetObject", "Key=a b");
+	assert_contains(out, "\"url\":\"/bucket/a%20b\",\"aws\":\"s3:GetObject\"");
+	assert_exit(1, "why", "-p", "aws-safe", "request", "GET", "https://eks.amazonaws.com/");
+	assert_contains(out, "its AWS action cannot be told: only those of");
+	assert_exit(2, "why", "-d", "a", "request", "ec2:RunInstances");
+	assert_contains(err, "takes fields, not --data");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -470,6 +484,7 @@ int main(void)
 		POLICY_TEST(why_follows_a_request_through_the_gateway),
 		POLICY_TEST(why_takes_a_request_s_headers_and_body),
 		POLICY_TEST(check_warns_of_request_rules_that_cannot_work),
+		POLICY_TEST(why_tells_the_action_of_an_aws_call),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
