@@ -92,7 +92,8 @@ static char *describe(struct text bytes)
 		if (field.field == FIELD_HOST ||
 		    (field.field >= FIELD_METHOD && field.field <= FIELD_REMARK))
 			buffer_printf(&out, " %.*s", field.size, bytes.bytes + at + sizeof(field));
-		if (field.field == FIELD_STATEMENT || field.field == FIELD_SQL)
+		if (field.field == FIELD_STATEMENT || field.field == FIELD_SQL ||
+		    field.field == FIELD_AWS)
 			buffer_printf(&statement, " %.*s", field.size,
 				      bytes.bytes + at + sizeof(field));
 	}
