@@ -8,8 +8,6 @@
 #include "support/fuzz.h"
 #include "support/sql_kit.h"
 
-#define SCRIPT(name) _cleanup_(sql_script_free) struct sql_script name = { 0 }
-
 static void require_no_constant(const char *shown)
 {
 	_cleanup_(tokens_free) struct tokens tokens = { 0 };

@@ -10,9 +10,6 @@
 #include "support/scrub_kit.h"
 #include "support/sql_kit.h"
 
-#define SCRIPT(name) _cleanup_(sql_script_free) struct sql_script name = { 0 }
-#define BUFFER(name) _cleanup_(buffer_free) struct buffer name = { 0 }
-
 static bool share(const char *one, const char *other)
 {
 	SCRIPT(first);

@@ -9,9 +9,6 @@
 #include "sql/walk.h"
 #include "support/sql_kit.h"
 
-#define SCRIPT(name) _cleanup_(sql_script_free) struct sql_script name = { 0 }
-#define BUFFER(name) _cleanup_(buffer_free) struct buffer name = { 0 }
-
 static void does(const char *sql, const char *expected)
 {
 	SCRIPT(script);

@@ -11,9 +11,6 @@
 #include "support/scrub_kit.h"
 #include "support/sql_kit.h"
 
-#define SCRIPT(name) _cleanup_(sql_script_free) struct sql_script name = { 0 }
-#define BUFFER(name) _cleanup_(buffer_free) struct buffer name = { 0 }
-
 #define DEEP "1000 levels deep"
 #define LONG "100000 tokens"
 

@@ -11,8 +11,6 @@
 #include "sql/limits.h"
 #include "support/sql_kit.h"
 
-#define BUFFER(name) _cleanup_(buffer_free) struct buffer name = { 0 }
-
 static struct sql_script script;
 
 /* It lasts until the next call. */

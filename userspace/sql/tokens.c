@@ -218,8 +218,8 @@ bool token_is_set_config(const struct tokens *tokens, const struct token *token)
 
 static bool escapes_a_quote(struct text string)
 {
-	for (size_t i = 0; i + 1 < string.size; i++)
-		if (string.bytes[i] == '\\' && string.bytes[++i] == '\'')
+	for (size_t i = 0; i + 1 < string.size; i += string.bytes[i] == '\\' ? 2 : 1)
+		if (string.bytes[i] == '\\' && string.bytes[i + 1] == '\'')
 			return true;
 	return false;
 }

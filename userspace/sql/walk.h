@@ -33,10 +33,10 @@ struct walk {
 
 struct node_type {
 	const ProtobufCMessageDescriptor *descriptor;
-	/* Of a statement: what it does to the tables that it names, or else to none. */
-	u32 kinds;
 	/* Takes the place of walk_fields(). */
 	void (*visit)(struct walk *walk, const void *node);
+	/* Of a statement: what it does to the tables that it names, or else to none. */
+	u32 kinds;
 	bool procedural; /* it also runs or installs code that nobody has judged */
 };
 
