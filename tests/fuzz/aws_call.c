@@ -1,0 +1,116 @@
+/*
+ * The input is a method, a target, a header's name and value and a Content-Type, a line each, then
+ * a body. What a plain server would read as a forbidden call is never allowed, and a refusal can be
+ * written for anything.
+ */
+#include "aws/call.h"
+#include "gateway/aws/refusal.h"
+#include "policy/spelling.h"
+#include "support/fuzz.h"
+#include "support/policy_kit.h"
+
+static void *kit;
+
+static void remove_kit(void)
+{
+	kit_teardown(&kit);
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	(void)argc, (void)argv;
+	require(kit_setup(&kit) == 0 && atexit(remove_kit) == 0);
+	kit_rules(
+		"{deny: request, host: ['*.amazonaws.com', a.b.test], aws: ['*:Drop', s3:DeleteBucket]}",
+		"{deny: request, aws: ec2:Run, params: {Type: 'p*'}}");
+	return 0;
+}
+
+/* In two steps, as the gateway judges. */
+static bool is_allowed(const struct http_request *whole)
+{
+	static struct matcher matcher;
+	struct http_request head = *whole;
+	int result = REQUEST_NEEDS_BODY;
+
+	head.body_state = BODY_UNREAD;
+	head.body = (struct text){ 0 };
+	for (int step = 0; result == REQUEST_NEEDS_BODY; step++) {
+		require(step < 2);
+		memset(&matcher, 0, sizeof(matcher));
+		matcher_reset(&matcher);
+		result = request_judge(&kit_policy, &matcher, step ? whole : &head);
+	}
+	return result == REQUEST_JUDGED && matcher.decision.verdict == VERDICT_ALLOW;
+}
+
+static bool form_has(struct text form, const char *pair)
+{
+	while (form.size)
+		if (text_equal(text_take_until(&form, "&"), text_of(pair)))
+			return true;
+	return false;
+}
+
+static bool has_field(const struct http_request *request, const char *pair)
+{
+	struct text query = request->target;
+
+	(void)text_take_until(&query, "?");
+	return form_has(query, pair) ||
+	       (text_is_word(request->headers[1].value, "application/x-www-form-urlencoded") &&
+		form_has(request->body, pair));
+}
+
+static bool is_forbidden(const struct http_request *request)
+{
+	struct text target = request->target;
+
+	if (starts_with(request->host, "s3."))
+		return text_is_word(request->method, "delete") &&
+		       text_is_word(text_take_until(&target, "?"), "/b") &&
+		       (!target.size || text_starts_with(target, "new"));
+	return has_field(request, "Action=Drop") ||
+	       (text_is_word(request->headers[0].name, "x-amz-target") &&
+		text_is_word(request->headers[0].value, "d.drop")) ||
+	       (starts_with(request->host, "ec2.") && has_field(request, "Action=Run") &&
+		has_field(request, "Type=p4"));
+}
+
+static void check(const struct http_request *request)
+{
+	_cleanup_(buffer_free) struct buffer headers = { 0 }, body = { 0 };
+	_cleanup_(freep) char *reason = text_to_string(request->body);
+	_cleanup_(aws_call_free) struct aws_call call;
+	bool passes = is_allowed(request);
+
+	aws_call_read(request, &call);
+	require(!call.fault == !!call.action_count && !call.needs_body);
+	require(!passes || !call.fault);
+	require(!passes || !call.is_at_aws || !is_forbidden(request));
+	require(aws_refusal_write(request, 403, reason, &headers, &body) ==
+		(call.protocol != AWS_NONE));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	static const char *const hosts[] = { "ec2.amazonaws.com", "sqs.amazonaws.com",
+					     "s3.amazonaws.com", "a.b.test" };
+	struct http_header headers[2] = { [1].name = text_of("Content-Type") };
+	struct http_request request = {
+		.port = 443, .headers = headers, .header_count = 2, .body = { (char *)bytes, size }
+	};
+	struct text *lines[] = { &request.method, &request.target, &headers[0].name,
+				 &headers[0].value, &headers[1].value };
+
+	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
+		*lines[i] = text_take_until(&request.body, "\n");
+	/* The relay lets no other through. */
+	if (!request.method.size || !text_starts_with(request.target, "/"))
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(hosts); i++) {
+		request.host = hosts[i];
+		check(&request);
+	}
+	return 0;
+}
