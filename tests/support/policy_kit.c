@@ -203,7 +203,7 @@ static int word_request(char *rest, struct worded_request *worded)
 	_cleanup_(strings_free) struct strings words = { 0 };
 	const char *line;
 
-	if (rest[strcspn(rest, " :")] == ':') {
+	if (rest && rest[strcspn(rest, " :")] == ':') {
 		while (rest)
 			strings_take(&words, xstrdup(strsep(&rest, " ")));
 		return aws_call_word(words.list, words.count, worded);

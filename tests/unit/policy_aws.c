@@ -117,7 +117,8 @@ static void params_match_a_call_s_fields(void **state)
 		"{name: small, allow: request, aws: ec2:RunInstances, params: {InstanceType: 't3.*', MaxCount: [1, 2]}}",
 		"{name: prod, deny: request, aws: 'dynamodb:*', params: {TableName: 'prod*'}}",
 		"{name: all, deny: request, aws: ses:SendEmail, params: {Destination.ToAddresses: 'all@*'}}",
-		"{name: rest, allow: request, aws: ['dynamodb:*', 'ses:*']}", ELSE_DENY);
+		"{name: rest, allow: request, aws: ['dynamodb:*', 'ses:*']}",
+		"{name: else, deny: request, host: '*.amazonaws.com'}");
 	assert_answer(LAUNCH "InstanceType=t3.micro MaxCount=2", "allow small");
 	assert_answer(LAUNCH "InstanceType=t3.micro MaxCount=100", "deny else");
 	assert_answer(LAUNCH "InstanceType=p4d.24xlarge MaxCount=1", "deny else");

@@ -332,8 +332,6 @@ static void print_route(const struct finding *finding, struct buffer *line)
 {
 	const struct answer *answer = &finding->answer;
 
-	if (finding->inquiry->http)
-		print_call(finding, line);
 	if (answer->route == ROUTE_REFUSED)
 		buffer_printf(line, "'connect' refuses the connection, so no %s is made",
 			      finding->inquiry->sql ? "query" : "request");
@@ -378,6 +376,8 @@ void finding_print(const struct finding *finding)
 	print_line("", &line);
 	if (!is_for_fault(finding))
 		print_wrapped(stdout, text_of(reason_of(answer)), INDENT, screen_width(stdout));
+	if (finding->inquiry->http)
+		print_call(finding, &line);
 	if (finding->inquiry->sql) {
 		query_describe_effects(finding->inquiry->sql->query.statement, &line);
 		print_line("", &line);

@@ -31,6 +31,8 @@ enum action_fit action_fit(struct aws_trial *trial, const struct compiled_policy
 {
 	const struct aws_call *call = &trial->call;
 
+	if (!rule->n_actions)
+		return ACTION_FITS;
 	if (!trial->is_read) {
 		aws_call_read(request, &trial->call);
 		trial->is_for_aws = call->is_at_aws || has_aws_credential(policy, request);

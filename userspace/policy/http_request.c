@@ -248,8 +248,7 @@ static enum fit request_fits(void *data, const struct table_rule *row, u32 index
 				     trial->methods.list[trial->method_index]))
 			return FIT_NOT;
 	}
-	switch (rule->n_actions ? action_fit(&trial->aws, trial->policy, trial->request, rule)
-				: ACTION_FITS) {
+	switch (action_fit(&trial->aws, trial->policy, trial->request, rule)) {
 	case ACTION_UNFIT:
 		return FIT_NOT;
 	case ACTION_UNREAD:
