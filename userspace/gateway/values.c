@@ -194,7 +194,7 @@ int value_learn_key(struct key_parts key, struct value **out)
 struct key_parts value_key(const struct value *value)
 {
 	return (struct key_parts){ buffer_text(&value->key_id), value_text(value),
-				 buffer_text(&value->token) };
+				   buffer_text(&value->token) };
 }
 
 struct value *value_of_signature(struct text signature)
@@ -283,12 +283,19 @@ static void gather_openings(void)
 	are_openings_stale = false;
 }
 
+/* Most are empty, and the end of each text is tried against all. */
+static struct match match_form(const struct form *form, struct text input)
+{
+	return form->text.size ? spelling_match(buffer_text(&form->text), input)
+			       : (struct match){ 0 };
+}
+
 static void look_at(struct text input, struct sighting *sighting)
 {
 	for (const struct value *value = values; value; value = value->next) {
 		for (const struct form *form = value->forms; form < value->forms + FORM_COUNT;
 		     form++) {
-			size_t size = spelling_match(buffer_text(&form->text), input).size;
+			size_t size = match_form(form, input).size;
 
 			if (size <= sighting->size)
 				continue;
@@ -319,7 +326,7 @@ static bool may_begin_value(struct text start)
 		return false;
 	for (const struct value *value = values; value; value = value->next)
 		for (size_t i = 0; i < FORM_COUNT; i++)
-			if (spelling_match(buffer_text(&value->forms[i].text), start).may_grow)
+			if (match_form(&value->forms[i], start).may_grow)
 				return true;
 	return false;
 }
