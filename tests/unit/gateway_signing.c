@@ -170,7 +170,8 @@ static void chunks_keep_to_their_bounds_and_give_back_their_room(void **state)
 static void only_s3_takes_a_path_as_it_is(void **state)
 {
 	static const char *const paths[][2] = {
-		{ "/", "/" },		{ "//a//b/", "/a/b/" },		{ "/a/./b/../c", "/a/c" },
+		{ "/", "/" },		{ "/a/b/..", "/a" },
+		{ "//a//b/", "/a/b/" }, { "/a/./b/../c", "/a/c" },
 		{ "/a/../../..", "/" }, { "/a%20b:~", "/a%2520b%3A~" },
 	};
 

@@ -101,19 +101,19 @@ int aws_signature_of_query(struct text target, struct aws_signature *out)
 
 		escapes_decode(text_take_until(&value, "="), &out->decoded);
 		name = text_after(buffer_text(&out->decoded), start);
-		if (!text_is_word(text_take(&name, 6), "x-amz-") ||
-		    (part = part_named(name, QUERY_PARTS)) < 0)
+		if (!text_is_word(text_take(&name, 6), "x-amz-"))
+			continue;
+		part = part_named(name, QUERY_PARTS);
+		if (part < 0)
 			continue;
 		if (parts[part].bytes)
 			return malformed("has a parameter that is repeated");
 		start = out->decoded.size;
 		escapes_decode(value, &out->decoded);
 		parts[part] = text_after(buffer_text(&out->decoded), start);
+		out->is_presigned |= part == PART_ALGORITHM || part == PART_CREDENTIAL;
 	}
-	if (!parts[PART_ALGORITHM].bytes && !parts[PART_CREDENTIAL].bytes)
-		return 0;
-	out->is_presigned = true;
-	return assemble(parts, out);
+	return out->is_presigned ? assemble(parts, out) : 0;
 }
 
 int aws_signature_of(const struct http_request *request, struct aws_signature *out)

@@ -7,6 +7,15 @@
 #include "gateway/values.h"
 #include "policy/spelling.h"
 
+/* The path begins at `start`, with a slash. */
+static void drop_last_part(struct buffer *out, size_t start)
+{
+	if (out->size == start)
+		return;
+	out->size = (size_t)((char *)memrchr(out->bytes, '/', out->size) - out->bytes);
+	out->bytes[out->size] = 0;
+}
+
 void canonical_path(struct text path, bool is_s3, struct buffer *out)
 {
 	bool ends_in_slash = path.size && path.bytes[path.size - 1] == '/';
@@ -19,8 +28,7 @@ void canonical_path(struct text path, bool is_s3, struct buffer *out)
 	}
 	while (text_next_part(&path, '/', &part)) {
 		if (is_word(part, "..")) {
-			while (out->size > start && out->bytes[--out->size] != '/')
-				;
+			drop_last_part(out, start);
 		} else if (part.size && !is_word(part, ".")) {
 			buffer_append(out, "/", 1);
 			percent_encode(part, out);
