@@ -119,6 +119,12 @@ def payloads() -> None:
     for service in "s3", "ec2":
         refused(400, "not the hash of the body", "POST", "/", signed(service, digest), small)
     refused(413, "at most 32 MiB", "POST", "/", signed("lambda", Content_Length=str(32 * MIB + 1)))
+    huge = bytes(32 * MIB + 1)
+    same(send("POST", "/", signed("glacier", hashlib.sha256(huge).hexdigest()), huge)[0], 200)
+
+
+def slow_body() -> None:
+    refused(408, "must read this body to sign it", "PUT", "/b/k", signed("s3", Content_Length="5"))
 
 
 def streamed_payloads() -> None:
@@ -210,7 +216,7 @@ def stored_objects() -> None:
         same(s3.head_object(Bucket="b", Key="k")["ContentLength"], len(data))
     secret = json.loads(Path("key.json").read_text())["SecretAccessKey"]
     s3.put_object(Bucket="b", Key="k", Body=secret.encode())
-    same(s3.get_object(Bucket="b", Key="k")["Body"].read(),
+    same(send("GET", "/b/k", signed("s3"))[1],  # newer clients would find its checksum wrong
          os.environ["AWS_SECRET_ACCESS_KEY"].encode().ljust(len(secret), b"-"))
     dynamodb = client("dynamodb")
     dynamodb.put_item(TableName="orders", Item={"a": {"S": "plain"}})

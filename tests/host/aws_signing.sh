@@ -90,6 +90,11 @@ test_an_upload_needs_less_room_than_its_size() {
 	client little_room
 }
 
+test_a_body_that_does_not_come_is_never_signed() {
+	start_aws http body_time=100
+	client slow_body
+}
+
 test_a_presigned_url_leaves_signed_in_a_header_and_other_schemes_are_refused() {
 	start_aws http
 	client presigned_urls other_signatures
