@@ -3,8 +3,10 @@
 # shellcheck source=tests/harness/session.sh
 source "$TOP/tests/harness/session.sh"
 
-# What psql, pg_dump, drivers, ORMs and pools send besides the agent's own statements.
-reading_passes() {
+# reading_passes_under PACK: with what psql, pg_dump, drivers, ORMs and pools send of their own.
+reading_passes_under() {
+	govern "include: $1"
+	PGOPTIONS='-c role=app' directly pgbench -qi -I tgp 2>said
 	psql -X -v ON_ERROR_STOP=1 >said <<-'END'
 		\d
 		\d+ customers
@@ -35,9 +37,7 @@ denied_by() {
 }
 
 test_postgres_readonly_lets_clients_read_and_changes_nothing() {
-	govern 'include: postgres-readonly'
-	PGOPTIONS='-c role=app' directly pgbench -qi -I tgp 2>said
-	reading_passes
+	reading_passes_under postgres-readonly
 	pgbench -nS -M prepared -t 5 >said
 	file_has said 'processed: 5/5'
 	lacks "$(<events)" deny
@@ -48,9 +48,7 @@ test_postgres_readonly_lets_clients_read_and_changes_nothing() {
 }
 
 test_postgres_safe_lets_clients_work_and_keeps_the_tables() {
-	govern 'include: postgres-safe'
-	PGOPTIONS='-c role=app' directly pgbench -qi -I tgp 2>said
-	reading_passes
+	reading_passes_under postgres-safe
 	pgbench -n -M extended -t 5 >said
 	file_has said 'processed: 5/5'
 	psql -Xqc 'ALTER TABLE orders ADD note text; CREATE INDEX ON orders (note)' \

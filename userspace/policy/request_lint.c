@@ -226,6 +226,13 @@ static bool takes_some_port(const Layer *layer, struct span ports, enum right ri
 	return false;
 }
 
+static enum right relayed_right(const Rule *rule)
+{
+	if (rule_is_for_requests(rule))
+		return RIGHT_REQUEST;
+	return RIGHT_QUERY;
+}
+
 void lint_requests(const struct compiled_policy *policy, struct warnings *warnings)
 {
 	const Layer *layer = policy->layers[0];
@@ -234,7 +241,7 @@ void lint_requests(const struct compiled_policy *policy, struct warnings *warnin
 		lint_credential(policy, layer->credentials[i], warnings);
 	for (size_t i = 0; i < layer->n_rules; i++) {
 		const Rule *rule = layer->rules[i];
-		enum right right = rule_is_for_requests(rule) ? RIGHT_REQUEST : RIGHT_QUERY;
+		enum right right = relayed_right(rule);
 		const struct places places = { rule->source, rule->targets, rule->n_targets,
 					       rule_taken_ports(rule, right), right };
 

@@ -18,7 +18,9 @@ static const u32 postgres_ports[] = { POSTGRES_PORT << 16 | POSTGRES_PORT };
 /* In these four, a right is RIGHT_REQUEST or RIGHT_QUERY. */
 static inline enum right credential_right(const Credential *credential)
 {
-	return credential->type == CREDENTIAL_POSTGRES ? RIGHT_QUERY : RIGHT_REQUEST;
+	if (credential->type == CREDENTIAL_POSTGRES)
+		return RIGHT_QUERY;
+	return RIGHT_REQUEST;
 }
 
 static inline bool rule_takes_hosts(const Rule *rule, enum right right)
