@@ -114,6 +114,20 @@ static void execute_is_judged_by_what_the_text_has_prepared(void **state)
 	assert_contains(out, "cannot be told: the text has no PREPARE");
 }
 
+static void a_rule_may_turn_on_the_program_and_the_labels(void **state)
+{
+	(void)state;
+	kit_guarded_rules("{deny: query, host: db.test, statement: drop, by: cat, name: by}",
+			  "{deny: query, statement: truncate, under: cat, name: under}",
+			  "{ask: query, statement: insert, unless: vetted, name: unless}");
+	assert_answer("by=/usr/bin/cat query db.test DROP TABLE t", "deny by");
+	assert_answer("under=/usr/bin/cat query db.test DROP TABLE t", "allow");
+	assert_answer("under=/usr/bin/cat query db.test TRUNCATE t", "deny under");
+	assert_answer("under=/usr/bin/env query db.test TRUNCATE t", "allow");
+	assert_answer("query db.test INSERT INTO t VALUES (1)", "ask unless");
+	assert_answer("label=vetted query db.test INSERT INTO t VALUES (1)", "allow");
+}
+
 static void why_refuses_what_is_no_question(void **state)
 {
 	(void)state;
@@ -218,6 +232,7 @@ int main(void)
 		POLICY_TEST(a_pack_can_be_asked_and_checked_alone),
 		POLICY_TEST(why_follows_a_text_to_each_host),
 		POLICY_TEST(execute_is_judged_by_what_the_text_has_prepared),
+		POLICY_TEST(a_rule_may_turn_on_the_program_and_the_labels),
 		POLICY_TEST(why_refuses_what_is_no_question),
 		POLICY_TEST(check_warns_of_query_rules_that_cannot_work),
 		POLICY_TEST(a_suggested_rule_allows_the_statement_and_little_else),
