@@ -59,11 +59,14 @@ static void play_client_with_length(struct text body)
 /* Each part is a demand's number, in one byte, and its body. */
 static void play_server(struct text input)
 {
-	static const char password[] = "a password \u2168 that no input has";
+	static const char password[] = "the password \u2168";
 	const struct prover prover = { .user = "app", .password = text_of(password) };
 	_cleanup_(proof_free) struct proof proof = { 0 };
 	struct text part;
 
+	/* The fuzzer learns it from comparisons, and a nonce is sent back as it came. */
+	if (text_contains(input, prover.password))
+		return;
 	while (text_next_part(&input, '|', &part) && part.size) {
 		u8 demand = (u8)text_take(&part, 1).bytes[0];
 		BUFFER(answer);
