@@ -24,11 +24,5 @@ start_gateway() {
 		  - {name: banned, deny: connect, host: banned.test, because: It is not yours.}
 		  ${RULES-- $rule}
 	END
-	: >events
-	rm -f gateway.port
-	gateway policy.yaml "$DESTINATION" "$@" >>events &
-	GATEWAY=$!
-	export GATEWAY
-	at_exit stop_gateway
-	eventually test -e gateway.port
+	launch_gateway "$@"
 }

@@ -25,6 +25,11 @@ start_gateway() {
 		  - {name: careful, ask: request, url: /careful}
 		  ${RULES-}
 	END
+	launch_gateway "$@"
+}
+
+# launch_gateway [SETTING...]: with the file policy.yaml.
+launch_gateway() {
 	: >events
 	rm -f gateway.port
 	gateway policy.yaml "$DESTINATION" "$@" >>events &

@@ -72,7 +72,8 @@ class Peer:
         context.options &= ~ssl.OP_IGNORE_UNEXPECTED_EOF
         context.set_alpn_protocols(protocols)
         self.link = context.wrap_socket(self.link, server_hostname=name, suppress_ragged_eofs=False)
-        expect(self.link.selected_alpn_protocol() in (protocols or [None]), "another protocol")
+        chosen = self.link.selected_alpn_protocol()
+        expect(not protocols or chosen in protocols, chosen)
 
     def tunnels(self, name: bytes) -> None:
         """It trusts only the server's own CA, so others' lines go on meanwhile."""

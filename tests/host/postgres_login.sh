@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # A PostgreSQL connection up to its session, with psql and a real server.
-# shellcheck source-path=SCRIPTDIR
+# shellcheck source-path=SCRIPTDIR disable=SC2119 # the gateway needs no setting
 source "$TOP/tests/harness/postgres.sh"
 source "$TOP/tests/harness/login.sh"
 

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # A PostgreSQL connection up to its session, between a scripted client and a scripted server.
-# shellcheck source-path=SCRIPTDIR
+# shellcheck source-path=SCRIPTDIR disable=SC2028 # dialogue.py reads the escapes
 source "$TOP/tests/harness/login.sh"
 
 PARAMETERS='user\0app\0\0' STARTUP='\0\3\0\0user\0app\0\0'
@@ -263,11 +263,10 @@ test_a_server_must_prove_by_scram_that_it_knows_the_password() {
 	END
 }
 
-# reaches_in_tls [CERTIFICATE]
 reaches_in_tls() {
 	is_asked_for_tls
 	echo "server sends S
-		server shows ${1-server.pem}
+		server shows server.pem
 		server is_opened $STARTUP"
 }
 

@@ -19,7 +19,9 @@ static bool take_word(const char **rest, struct buffer *word)
 	if (!*at)
 		return false;
 	for (; *at && !isspace((u8)*at); at++) {
-		if (*at == '\\' && !*++at)
+		if (*at == '\\')
+			at++;
+		if (!*at)
 			break;
 		buffer_append(word, at, 1);
 	}
