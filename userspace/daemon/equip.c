@@ -152,7 +152,7 @@ static int read_sources(struct reader *reader, struct strings *inherited)
 static int dress(struct reader *reader, const Equipment *equipment, Outfit **out)
 {
 	struct strings inherited = { 0 }, changed = { 0 };
-	Vault *vault;
+	Vault *vault = NULL;
 	int err;
 
 	for (size_t i = 0; i < equipment->n_environment; i++)

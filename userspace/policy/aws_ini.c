@@ -43,7 +43,6 @@ int ini_parse(const char *name, struct text content, struct ini *out)
 	buffer_add(&copy, content);
 	for (char *rest = copy.bytes; rest; number++) {
 		char *end = rest + strcspn(rest, "\r\n"), *line = rest;
-		struct ini_entry *last = out->count ? &out->entries[out->count - 1] : NULL;
 		size_t depth = strspn(line, " \t");
 
 		rest = *end ? end + 1 + starts_with(end, "\r\n") : NULL;
@@ -51,8 +50,8 @@ int ini_parse(const char *name, struct text content, struct ini *out)
 		line = string_trim(line);
 		if (!*line || *line == '#' || *line == ';')
 			continue;
-		if (last && *last->key && depth > key_depth) {
-			buffer_printf(&last->value, "\n%s", line);
+		if (out->count && *out->entries[out->count - 1].key && depth > key_depth) {
+			buffer_printf(&out->entries[out->count - 1].value, "\n%s", line);
 			continue;
 		}
 		key_depth = depth;

@@ -52,7 +52,7 @@ static const char *const harmless_settings[] = {
 static char *locate(const char *home, const char *variable, const char *name)
 {
 	const char *chosen = getenv(variable);
-	_cleanup_(freep) char *here = getcwd(NULL, 0), *path = NULL;
+	_cleanup_(freep) char *here = realpath(".", NULL), *path = NULL;
 	struct stat status;
 
 	/* A unit's settings may name reins' own. */
