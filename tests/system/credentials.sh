@@ -101,6 +101,23 @@ test_each_source_reaches_the_server_and_never_the_agent() {
 	lacks "$(reins log "$RUN" --json)$(<"$LOGS/daemon")" real-of-
 }
 
+test_a_database_password_leaves_the_environment_and_its_namesakes_stay() {
+	local show='echo "$PGPASSWORD $URL $PGUSER ${PGSSLROOTCERT-unset}"' mask=reins-placeholder-PGPASSWORD
+	make_certificates
+	printf 'postgres\r\n' >password
+	one_credential 'env: KEY'
+	KEY=real-of-variable PGPASSWORD='' URL='' PGUSER='' exits 0 governed -- sh -c "$show"
+	same "$OUT" '   unset'
+	policy '{deny: read, path: /nothing}'
+	credential PGPASSWORD local.test "file: $WORK/password" 'type: postgres'
+	URL=postgres://postgres:postgres@local.test PGUSER=postgres exits 1 governed -- \
+		sh -c "$show"'; test -s "$PGSSLROOTCERT" && cat password'
+	contains "$OUT" "$mask postgres://postgres:$mask@local.test postgres $TRUST/"
+	contains "$ERR" 'password: Permission denied'
+	PGSSLROOTCERT=system exits 0 governed -- sh -c 'echo "$PGSSLROOTCERT"'
+	same "$OUT" system
+}
+
 test_a_value_is_kept_while_it_is_fresh_also_by_the_next_daemon() {
 	start_mock
 	echo real-first >token
