@@ -10,7 +10,7 @@ export -f sql
 
 SAFE='deny: query, statement: [drop, truncate, unbounded, procedural], because: Keep it.'
 
-# govern RULE...: starts the gateway anew. A rule is what stands within its braces. BOUNDS are settings.
+# govern RULE...: starts the gateway anew. A rule is what stands within its braces. BOUNDS is a setting.
 govern() {
 	local rules=''
 	if [[ ! ${POSTGRES-} ]]; then
@@ -19,7 +19,7 @@ govern() {
 		echo "$DB_PASSWORD" >secret
 	fi
 	(($# == 0)) || printf -v rules -- '- {%s}\n  ' "$@"
-	RULES=$rules start_gateway ${BOUNDS-}
+	RULES=$rules start_gateway ${BOUNDS:+"$BOUNDS"}
 	PGPORT=$(<gateway.port)
 	export PGPORT
 }

@@ -268,6 +268,15 @@ test_a_pipeline_may_be_longer_than_the_backlog() {
 	END
 }
 
+test_a_session_with_too_many_names_is_closed() {
+	govern "$SAFE"
+	converse <<-END
+		$(printf 'P p%d ; | ' {1..16384}) S => 16384*1 Z:I
+		P another ; | S => E:54000 end
+		? the session has 16384 prepared statements and portals
+	END
+}
+
 test_a_peer_that_does_not_read_holds_the_other_back() {
 	govern "$SAFE"
 	converse <<-'END'
