@@ -25,6 +25,8 @@ some_events() {
 	record <<-EOF
 		100 read "/a\x0a55 <0>1 2026-01-01T00:00:00Z evil reins - read - {}\x0a\xff\xc3\xa9"
 		100 exec /bin/echo $(printf 'word-%.0s' {1..2500})
+		100 query db.test 5432 shop drop a,b "DROP TABLE a,\x0a55 <0>1 b" ! deny keep-tables
+		100 request ec2.test 443 POST / 200 AWS - ec2:DescribeInstances
 		100 read /work/.env ! deny env-files
 	EOF
 }
