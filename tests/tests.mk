@@ -118,7 +118,7 @@ bench:
 demo:
 	@scripts/need demo
 	@$(MAKE) -s $(IN_PARALLEL) binaries
-	@demo/run $(BUILD)
+	@demo/run $(BUILD) '$(ONLY)'
 
 picture:
 	@scripts/need demo picture
