@@ -13,8 +13,11 @@ heading() {
 announce() {
 	local word line=$
 	for word; do
-		[[ $word =~ ^[[:alnum:]_./:=,@-]+$ ]] || word=${word@Q}
-		line+=" $word"
+		case $word in
+		*\'*) line+=" \"$word\"" ;;
+		*' '*) line+=" '$word'" ;;
+		*) line+=" $word" ;;
+		esac
 	done
 	echo "$line"
 }
