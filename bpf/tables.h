@@ -18,8 +18,8 @@ enum right {
 	RIGHT_CONNECT,
 	RIGHT_LISTEN,
 	RIGHT_REQUEST, /* judged by the gateway */
-	RIGHT_BYPASS,  /* going round the gateway; the guard denies it for the hosts that are taken
-			*/
+	RIGHT_BYPASS,  /* going round the gateway; the guard denies it for taken hosts */
+	RIGHT_QUERY,   /* a candidate has no bit left for it, so it is compiled as RIGHT_REQUEST */
 };
 
 enum {

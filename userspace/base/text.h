@@ -34,6 +34,15 @@ static inline bool text_equal(struct text one, struct text other)
 	return one.size == other.size && (!one.size || !memcmp(one.bytes, other.bytes, one.size));
 }
 
+static inline bool text_is_ascii(struct text text)
+{
+	unsigned char bits = 0;
+
+	for (size_t i = 0; i < text.size; i++)
+		bits |= (unsigned char)text.bytes[i];
+	return bits < 0x80;
+}
+
 static inline bool starts_with(const char *string, const char *prefix)
 {
 	return strncmp(string, prefix, strlen(prefix)) == 0;

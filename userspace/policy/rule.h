@@ -12,9 +12,6 @@ typedef Reins__Internal__Rule__Argument Argument;
 #define TYPE_FILE REINS__INTERNAL__RULE__FILE_TYPE__FILE
 #define TYPE_DIRECTORY REINS__INTERNAL__RULE__FILE_TYPE__DIRECTORY
 
-/* A candidate has no bit left for it, so it is compiled as RIGHT_REQUEST; see compiled_rights(). */
-#define RIGHT_QUERY ((enum right)(RIGHT_BYPASS + 1)) /* NOLINT(*EnumCastOutOfRange) */
-
 /* The rights that share one kind of target. */
 enum {
 	PATH_RIGHTS = 1 << RIGHT_READ | 1 << RIGHT_WRITE | 1 << RIGHT_DELETE,

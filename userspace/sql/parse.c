@@ -76,15 +76,6 @@ static void parse(const struct tokens *tokens, struct sql_script *out)
 		parse_thinned(tokens, &thinned, out);
 }
 
-static bool is_ascii(struct text text)
-{
-	u8 bits = 0;
-
-	for (size_t i = 0; i < text.size; i++)
-		bits |= (u8)text.bytes[i];
-	return bits < 0x80;
-}
-
 /* The server reads the whole text at once, so what one statement needs, all do. */
 static void note_needs(struct sql_script *script, bool standard_strings, bool utf8)
 {
@@ -134,6 +125,6 @@ enum likeness sql_parse_afresh(struct text sql, struct sql_script *out)
 		add_unknown(out, &tokens, false, fault);
 	else
 		parse(&tokens, out);
-	note_needs(out, tokens_need_standard_strings(&tokens), !is_ascii(sql));
+	note_needs(out, tokens_need_standard_strings(&tokens), !text_is_ascii(sql));
 	return likeness_of(&tokens, out);
 }

@@ -3,16 +3,9 @@
 #include "sql/visitors.h"
 
 /* A server in another encoding folds and shortens other names in its own way. */
-static bool is_ascii(const char *name)
-{
-	while (*name && (u8)*name < 0x80)
-		name++;
-	return !*name;
-}
-
 static bool names_cte(const struct cte_scope *scope, const PgQuery__RangeVar *table)
 {
-	if (*table->schemaname || !is_ascii(table->relname))
+	if (*table->schemaname || !text_is_ascii(text_of(table->relname)))
 		return false;
 	for (; scope; scope = scope->outer)
 		for (size_t i = 0; i < scope->count; i++)

@@ -43,13 +43,6 @@ void read_call(struct session *session, u32 function)
 	order->is_parsed = true;
 }
 
-static bool is_ascii(const char *name)
-{
-	while (*name && !(*name & 0x80))
-		name++;
-	return !*name;
-}
-
 static const struct setting_value *find_setting(struct session *session, enum setting setting)
 {
 	return settings_find(&session->settings, setting, &session->backlog, to_server(session));
@@ -59,7 +52,7 @@ int read_name(struct session *session, const char *name)
 {
 	const struct setting_value *encoding;
 
-	if (is_ascii(name))
+	if (text_is_ascii(text_of(name)))
 		return 1;
 	encoding = find_setting(session, SETTING_ENCODING);
 	if (!encoding)

@@ -89,14 +89,6 @@ static int read_iterations(struct text digits)
 	return count;
 }
 
-static bool is_ascii(struct text text)
-{
-	for (size_t i = 0; i < text.size; i++)
-		if (text.bytes[i] & 0x80)
-			return false;
-	return true;
-}
-
 /* Unlike RFC 4013, the server normalizes only after it has checked the characters. */
 static const Stringprep_profile *servers_saslprep(void)
 {
@@ -118,7 +110,7 @@ static void prepare(struct text password, struct buffer *out)
 	char *bytes = buffer_reserve(out, room);
 
 	buffer_add(out, password);
-	if (is_ascii(password))
+	if (text_is_ascii(password))
 		return;
 	if (stringprep(bytes, room, STRINGPREP_NO_UNASSIGNED, servers_saslprep()) ==
 		    STRINGPREP_OK &&
