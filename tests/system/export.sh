@@ -5,6 +5,8 @@
 
 # shellcheck source=tests/harness/gateway.sh
 source "$TOP/tests/harness/gateway.sh"
+# shellcheck source=tests/harness/postgres.sh
+source "$TOP/tests/harness/postgres.sh"
 
 WITHOUT_DAEMON=1
 SIEM_PORT=9100 METRICS_PORT=9464
@@ -320,6 +322,17 @@ test_the_metrics_follow_sighup_and_answer_nothing_else() {
 	eventually not is_listening "$METRICS_PORT"
 	# Status 1 is the end of the connection, and no timeout.
 	exits 1 read -r -t 60 -u "$idle"
+}
+
+test_the_metrics_count_statements() {
+	DB_PORT=5432
+	use_own_daemon "$METRICS"
+	name_servers
+	start_postgres listen_addresses=127.0.7.1
+	metrics_have 'reins_queries_total{outcome="'{allowed,denied}'"} 0'
+	policy '{deny: query, host: local.test, statement: drop}'
+	exits 1 governed -- psql -X -h local.test -U trusted shop -c 'SELECT 1; SELECT 2' -c 'DROP TABLE orders'
+	metrics_have 'reins_queries_total{outcome="'{'allowed"} 2','denied"} 1'}
 }
 
 # is_confined PID CAPABILITIES
