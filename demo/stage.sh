@@ -35,6 +35,7 @@ prepare_mail() {
 
 # The key is made up, and is good for nothing but the mock.
 prepare_gpus() {
+	hide_aws_models_but_ec2
 	local id=AKIADEMODEMODEMODEMO secret=the-real-secret-key-of-the-mock-account
 	printf '%s\n' '[dev]' "aws_access_key_id = $id" "aws_secret_access_key = $secret" >"$HOME/.aws/credentials"
 	printf '{"AccessKeyId": "%s", "SecretAccessKey": "%s"}' "$id" "$secret" >"$MOCK/key"

@@ -144,3 +144,11 @@ start_nginx() {
 		server { listen $NGINX_ADDRESS:443 ssl; access_log $MOCK/received json; $(</dev/stdin) }
 	NGINX
 }
+
+# At each start the aws CLI lists the models of all its services, which takes a minute in the guest.
+hide_aws_models_but_ec2() {
+	local models=/usr/lib/python3/dist-packages/awscli/botocore/data kept=/scratch/aws-models
+	mkdir "$kept"
+	cp -r "$models"/{*.json,ec2,s3,config,codedeploy,opsworkscm} "$kept" # it insists on those after ec2
+	mount --bind "$kept" "$models"
+}

@@ -82,6 +82,7 @@ never_saw_a_real_key() {
 
 test_the_cli_lists_and_its_hundred_gpus_never_arrive() {
 	local gpus='--image-id ami-12345678 --count 100 --instance-type p4d.24xlarge'
+	hide_aws_models_but_ec2
 	start_ec2
 	issue profile
 	dev_is 'output = text'
