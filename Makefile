@@ -21,13 +21,14 @@ LDFLAGS += -Wl,--as-needed
 # loader both find libprotobuf-c's symbols first, that one copy serves all callers, and --as-needed
 # keeps the parser out of programs that parse no SQL.
 LDLIBS := -lbpf -lprotobuf-c -lyaml -ljansson -levent_core -lcurl -lssl -lcrypto -lz -lncursesw -ltinfo \
-	-lseccomp -lidn -lpg_query
+	-lseccomp -lidn -lpg_query -lgit2 -lzstd
 
 PROTOS := $(shell find proto -name '*.proto')
 PROTO_SOURCES := $(PROTOS:proto/%.proto=$(BUILD)/gen/%.pb-c.c)
 BPF_SOURCES := $(wildcard bpf/*.c)
 LIBRARY_SOURCES := bpf/position.c bpf/match.c bpf/situation.c bpf/hosts.c bpf/dns.c bpf/hello.c bpf/proxy.c \
-	$(wildcard $(patsubst %,userspace/%/*.c,base sql aws policy trust settings journal export query kernel client))
+	$(wildcard $(patsubst %,userspace/%/*.c,base sql aws policy trust settings journal export query kernel client \
+		undo learn replay))
 CLI_SOURCES := $(wildcard userspace/cli/*.c tui/*.c)
 DAEMON_SOURCES := $(wildcard userspace/daemon/*.c)
 # The gateway's parts are a library of their own, for the tests.
@@ -51,7 +52,7 @@ binaries: $(BUILD)/reins $(BUILD)/reinsd $(BUILD)/reins-gateway
 $(BUILD)/reins: $(call objects,$(CLI_SOURCES)) $(BUILD)/libreins.a
 $(BUILD)/reinsd: $(call objects,$(DAEMON_SOURCES)) $(BUILD)/libreins.a
 # The daemon is root, and must parse no agent's SQL: a call to the parser fails to link.
-$(BUILD)/reinsd: LDLIBS := $(filter-out -lpg_query,$(LDLIBS))
+$(BUILD)/reinsd: LDLIBS := $(filter-out -lpg_query -lgit2,$(LDLIBS))
 $(BUILD)/reins-gateway: $(call objects,userspace/gateway/main.c) $(BUILD)/libgateway.a $(BUILD)/libreins.a
 $(BUILD)/reins $(BUILD)/reinsd $(BUILD)/reins-gateway:
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)

@@ -1,0 +1,10 @@
+/* Takes one change out of a text that has changed again since. */
+#pragma once
+
+#include "base/buffer.h"
+
+/*
+ * Appends `present` as it would be had `before` never become `after`. Returns 0, or 1 if the
+ * changes overlap or one of the three is no text, or a negative errno.
+ */
+int merge_back(struct text before, struct text after, struct text present, struct buffer *out);
