@@ -22,6 +22,8 @@ static void what_is_left_out_has_its_default(void **state)
 	assert_int_equal(settings.retention_size, 2ULL << 30);
 	assert_int_equal(settings.retention_age, 30 * 86400);
 	assert_false(settings.wait_on_overflow);
+	assert_int_equal(settings.undo.size, 10ULL << 30);
+	assert_int_equal(loaded("undo: {size: 1G}").undo.largest_file, 256 << 20);
 	assert_int_equal(loaded("# nothing yet\n").retention_size, 2ULL << 30);
 	assert_int_equal(loaded("retention:\n  # size: 1G\n").retention_size, 2ULL << 30);
 	assert_int_equal(loaded("retention: {age: 1h}").retention_size, 2ULL << 30);
@@ -35,6 +37,8 @@ static void quantities_take_their_usual_units(void **state)
 	assert_int_equal(loaded("retention: {size: '3 GiB'}").retention_size, 3ULL << 30);
 	assert_int_equal(loaded("retention: {age: 15m}").retention_age, 900);
 	assert_int_equal(loaded("{\"retention\": {\"age\": \"2w\"}}").retention_age, 14 * 86400);
+	assert_int_equal(loaded("undo: {size: 1G, largest_file: 2M}").undo.size, 1 << 30);
+	assert_int_equal(loaded("undo: {size: 1G, largest_file: 2M}").undo.largest_file, 2 << 20);
 	assert_true(loaded("\xef\xbb\xbfversion: 1\r\non_overflow: wait\r\n").wait_on_overflow);
 }
 
@@ -48,6 +52,8 @@ static void each_fault_has_its_place_and_changes_nothing(void **state)
 		{ "retention: {size: 0}", "s.yaml:1:19: expected a size" },
 		{ "retention: {size: 99999999999T}", "s.yaml:1:19: expected a size" },
 		{ "retention: {size: 1G, age: 30}", "s.yaml:1:28: expected a time" },
+		{ "undo: {size: 0}", "s.yaml:1:14: expected a size" },
+		{ "undo: {largest: 1M}", "s.yaml:1:8: unknown setting 'largest'" },
 		{ "on_overflow: waits",
 		  "s.yaml:1:14: unknown choice 'waits'; did you mean 'wait'?" },
 		{ "on_overflow: wait\non_overflow: count", "s.yaml:2:1: repeated key" },

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "base/descriptors.h"
 #include "base/error.h"
 #include "daemon/gateway_launch.h"
 #include "daemon/loop.h"
@@ -62,24 +63,11 @@ static void publish_ports(const struct run *run, const struct listeners *listene
 static void send_reply(const struct gateway *gateway, const struct reply *reply,
 		       const int *descriptors, size_t count)
 {
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(MAX_REPLY_DESCRIPTORS * sizeof(int))] = {
-		0
-	};
-	struct iovec part = { (void *)reply,
-			      offsetof(struct reply, remark) + strlen(reply->remark) };
-	struct msghdr message = { .msg_iov = &part,
-				  .msg_iovlen = 1,
-				  .msg_control = control,
-				  .msg_controllen = count ? CMSG_SPACE(count * sizeof(int)) : 0 };
-	struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
+	const struct text bytes = { (const char *)reply,
+				    offsetof(struct reply, remark) + strlen(reply->remark) };
 
-	if (rights) {
-		*rights = (struct cmsghdr){ .cmsg_len = CMSG_LEN(count * sizeof(int)),
-					    .cmsg_level = SOL_SOCKET,
-					    .cmsg_type = SCM_RIGHTS };
-		memcpy(CMSG_DATA(rights), descriptors, count * sizeof(int));
-	}
-	if (gateway->process && sendmsg(gateway->replies, &message, MSG_DONTWAIT) < 0)
+	if (gateway->process &&
+	    send_with_descriptors(gateway->replies, bytes, descriptors, count) < 0)
 		kill(gateway->process, SIGKILL);
 }
 

@@ -13,6 +13,7 @@ enum setting {
 	SETTING_ON_OVERFLOW,
 	SETTING_METRICS,
 	SETTING_EXPORT,
+	SETTING_UNDO,
 	SETTING_COUNT,
 };
 
@@ -22,13 +23,21 @@ enum retention {
 	RETENTION_COUNT,
 };
 
-static const char *const setting_words[] = { "version", "retention", "on_overflow", "metrics",
-					     "export" };
+enum undo {
+	UNDO_SIZE,
+	UNDO_LARGEST_FILE,
+	UNDO_COUNT,
+};
+
+static const char *const setting_words[] = { "version", "retention", "on_overflow",
+					     "metrics", "export",    "undo" };
 static const struct vocabulary setting_keys = { "setting", setting_words, ARRAY_SIZE(setting_words),
 						SETTING_COUNT };
 static const char *const retention_words[] = { "size", "age" };
 static const struct vocabulary retention_keys = { "setting", retention_words, RETENTION_COUNT,
 						  RETENTION_COUNT };
+static const char *const undo_words[] = { "size", "largest_file" };
+static const struct vocabulary undo_keys = { "setting", undo_words, UNDO_COUNT, UNDO_COUNT };
 static const char *const overflow_words[] = { [false] = "count", [true] = "wait" };
 static const struct vocabulary overflow_choices = { "choice", overflow_words, 2, 2 };
 
@@ -45,6 +54,20 @@ static int read_retention(struct document *document, node_t *node, struct settin
 	if (!err && entries[RETENTION_AGE].key)
 		err = quantity_read(document, entries[RETENTION_AGE].value, &measure_time,
 				    &settings->retention_age);
+	return err;
+}
+
+static int read_undo(struct document *document, node_t *node, struct undo_limits *out)
+{
+	uint64_t *const sizes[] = {
+		[UNDO_SIZE] = &out->size, [UNDO_LARGEST_FILE] = &out->largest_file
+	};
+	struct entry entries[UNDO_COUNT] = { 0 };
+	int err = document_mapping(document, node, &undo_keys, entries);
+
+	for (size_t i = 0; !err && i < UNDO_COUNT; i++)
+		if (entries[i].key)
+			err = quantity_read(document, entries[i].value, &measure_size, sizes[i]);
 	return err;
 }
 
@@ -94,6 +117,8 @@ static int read_settings(struct document *document, struct settings *settings)
 		err = document_version(document, entries[SETTING_VERSION].value);
 	if (!err && entries[SETTING_RETENTION].key)
 		err = read_retention(document, entries[SETTING_RETENTION].value, settings);
+	if (!err && is_set(entries[SETTING_UNDO]))
+		err = read_undo(document, entries[SETTING_UNDO].value, &settings->undo);
 	if (!err && is_set(entries[SETTING_METRICS]))
 		err = read_metrics(document, entries[SETTING_METRICS].value, &settings->metrics);
 	if (!err && is_set(entries[SETTING_EXPORT]))
@@ -107,7 +132,9 @@ static int read_settings(struct document *document, struct settings *settings)
 
 int settings_load(const char *path, bool must_exist, struct settings *out)
 {
-	struct settings settings = { .retention_size = 2ULL << 30, .retention_age = 30 * 86400ULL };
+	struct settings settings = { .retention_size = 2ULL << 30,
+				     .retention_age = 30 * 86400ULL,
+				     .undo = DEFAULT_UNDO_LIMITS };
 	_cleanup_(document_free) struct document document = { 0 };
 	_cleanup_(buffer_free) struct buffer content = { 0 };
 	int err = file_read(path, MAX_DOCUMENT_SIZE, &content);

@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 
 #include "export/destination.h"
+#include "undo/limits.h"
 
 struct listen_address {
 	union {
@@ -18,6 +19,7 @@ struct listen_address {
 struct settings {
 	uint64_t retention_size; /* bytes */
 	uint64_t retention_age;	 /* seconds */
+	struct undo_limits undo;
 	bool wait_on_overflow;
 	struct listen_address metrics;
 	struct destination *destinations;
