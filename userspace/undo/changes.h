@@ -1,7 +1,7 @@
 /* What a run did to its folders: the differences of its snapshots that its events account for. */
 #pragma once
 
-#include "journal/event.h"
+#include "undo/footprint.h"
 #include "undo/timeline.h"
 #include "undo/tree.h"
 
@@ -21,20 +21,13 @@ struct changed_path {
 struct changes {
 	struct changed_path *list; /* by path, a folder before all that is beneath it */
 	size_t count;
+	/* Unlisted changes of files that a process which could not be examined may have held. */
+	size_t doubtful;
 };
 
-/* Gathers from a run's events which paths it touched, and between which snapshots. */
-struct footprint;
-
-/* It borrows the timeline. */
-struct footprint *footprint_new(const Timeline *timeline);
-/* Give it every event of the run, in order. */
-void footprint_add(struct footprint *footprint, const struct event *event);
-void footprint_free(struct footprint *footprint);
-
 /* The run's changes after the snapshot with index `since`. Undos are not among them. */
-int changes_find(struct store *store, const struct footprint *footprint, size_t since,
-		 struct changes *out);
+int changes_find(struct store *store, const Timeline *timeline, const struct footprint *footprint,
+		 size_t since, struct changes *out);
 /* Keeps those at or beneath one of these absolute paths. */
 void changes_narrow(struct changes *changes, const struct strings *paths);
 /* Also fits _cleanup_. */

@@ -1,0 +1,37 @@
+/* What `reins diff` and `reins undo` share: a run, its snapshots, and what its events say. */
+#pragma once
+
+#include "cli/reading.h"
+#include "undo/changes.h"
+#include "undo/elsewhere.h"
+
+/* Zero it, and set `source.state_dir` if the user named one. */
+struct past {
+	struct record_source source; /* `source.run` is the run */
+	struct store *store;
+	Timeline *timeline;
+	size_t since;	   /* the index of the last snapshot that ended before the chosen event */
+	uint64_t next_seq; /* follows the run's events: both seqs of a snapshot that is taken now */
+	struct footprint *footprint;
+	struct elsewhere *elsewhere; /* from the chosen event on */
+	/* Each is a reason why changes may be missing, such as "the run lost 12 events". */
+	struct strings gaps;
+
+	int folder; /* of the store */
+};
+
+/* Of `--to` or `--from`. Anything but a positive number is a usage error. */
+int past_parse_seq(const char *option, const char *value, uint64_t *out);
+/*
+ * Reads the run's events, becomes the run's user for good, and only then opens the store. `seq`
+ * chooses an event of the run, or with 0 its start.
+ */
+int past_open(struct past *past, const char *run, uint64_t seq);
+/*
+ * The run's changes after `since`, at or beneath the `paths` that the user typed, if any. For a run
+ * with no final snapshot it takes the present state, and says so. It may add to `gaps`.
+ */
+int past_find_changes(struct past *past, char *const *paths, size_t path_count,
+		      struct changes *out);
+/* Also fits _cleanup_. */
+void past_close(struct past *past);
