@@ -8,6 +8,7 @@
 /* Between two steps of a path, someone else has changed it. */
 struct step {
 	struct entry before, after;
+	size_t until; /* the index of the snapshot that `after` is from */
 };
 
 struct changed_path {
