@@ -20,7 +20,8 @@ struct scan_options {
 /*
  * Sets `time` and `roots` of a new snapshot, for timeline_append(). It reads only the files that
  * have changed since the latest snapshot of that folder, by whichever run. -ENOSPC is a full disk,
- * and -EDQUOT the store's limit; a failure leaves nothing in the store.
+ * and -EDQUOT the store's limit; a failure leaves nothing in the store. Pruning spares the latest
+ * snapshot of each open store, even before it is in a timeline.
  */
 int snapshot_take(struct store *store, const Timeline *timeline, const struct scan_options *options,
 		  Snapshot **out);

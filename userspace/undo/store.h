@@ -14,7 +14,11 @@ struct object_id {
 
 struct store;
 
-/* An empty folder becomes a store. `limit` is the size that it may grow to. It borrows `folder`. */
+/*
+ * An empty folder becomes a store. `limit` is the size that it may grow to, or 0 for any. It
+ * borrows `folder`. Here and elsewhere, -EPROTONOSUPPORT is a later version, and -EBADMSG is
+ * damage.
+ */
 int store_open(int folder, uint64_t limit, struct store **out);
 void store_close(struct store *store);
 
@@ -23,6 +27,6 @@ static inline void store_closep(struct store **store)
 	store_close(*store);
 }
 
-/* These two check the content against its name. The first appends. */
+/* These two check the content against its name before they give any of it. The first appends. */
 int store_read(struct store *store, const struct object_id *id, struct buffer *out);
 int store_copy(struct store *store, const struct object_id *id, int fd);

@@ -16,7 +16,7 @@ int timeline_make(const struct strings *folders, Timeline **out);
 int timeline_load(struct store *store, uint32_t run, Timeline **out);
 /*
  * Takes the snapshot, and adds it to the timeline and, durably, to the store's. `timeline->run`
- * must be set by now.
+ * must be set by now. On failure, it frees the snapshot.
  */
 int timeline_append(struct store *store, Timeline *timeline, Snapshot *snapshot);
 

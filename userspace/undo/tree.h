@@ -38,7 +38,10 @@ bool entry_is_same(const struct entry *one, const struct entry *other);
 /* One of Snapshot.roots. */
 int entry_decode(struct text bytes, struct entry *out);
 
-/* `path` is relative, and "" is the root itself. What is not there is an absent entry. */
+/*
+ * `path` is relative, and "" is the root itself. What is not there is an absent entry. All that is
+ * beneath something unreadable, or a mount, is left out.
+ */
 int tree_find(struct store *store, const struct entry *root, const char *path, struct entry *out);
 
 /* A negative result ends the walk. */
@@ -47,7 +50,8 @@ typedef int tree_visitor(void *data, const char *path, const struct entry *befor
 
 /*
  * Visits each path at which the two are not the same, a folder before all that is beneath it.
- * `path` is that of the roots. Equal subtrees cost nothing.
+ * `path` is that of the roots. Equal subtrees cost nothing. Where one side is unreadable or a
+ * mount, nothing beneath it is visited.
  */
 int tree_compare(struct store *store, const char *path, const struct entry *before,
 		 const struct entry *after, tree_visitor *visit, void *data);

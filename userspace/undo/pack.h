@@ -1,0 +1,35 @@
+/* A file that never changes: objects, then their index, sorted by name, then a trailer. */
+#pragma once
+
+#include "undo/object.h"
+
+#define PACK_MAGIC "reinsPK1"
+
+/* The numbers in both are little-endian. */
+struct __attribute__((packed)) pack_slot {
+	struct object_id id;
+	uint64_t offset, frame_size, size;
+};
+
+struct __attribute__((packed)) pack_trailer {
+	uint64_t count;
+	char magic[8];
+};
+
+struct pack {
+	char *name;
+	struct text bytes;
+	bool is_damaged; /* then it has no slots */
+	const struct pack_slot *slots;
+	size_t count;
+};
+
+/* It borrows the bytes, and has no name. */
+struct pack pack_parse(struct text bytes);
+int pack_map(int folder, const char *name, struct pack *out);
+void pack_unmap(struct pack *pack);
+
+/* The slot's index, or -1. */
+ssize_t pack_find(const struct pack *pack, const struct object_id *id);
+/* If the slot points outside the pack, the frame is empty. */
+struct stored_object pack_object(const struct pack *pack, size_t index);
