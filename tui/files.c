@@ -101,11 +101,11 @@ static void add_traffic(struct outline *outline, const struct event *event)
 		return;
 	}
 	/* If there is none, the connection was accepted, not made. */
-	peers = tree_find(tree, &tree->root,
-			  outline->groups_runs ? text_of_value(&event->actor.run) : heading);
+	peers = tree_index_of(tree, &tree->root,
+			      outline->groups_runs ? text_of_value(&event->actor.run) : heading);
 	if (peers && outline->groups_runs)
-		peers = tree_find(tree, &peers->node, heading);
-	peer = peers ? tree_find(tree, &peers->node, buffer_text(&name)) : NULL;
+		peers = tree_index_of(tree, &peers->node, heading);
+	peer = peers ? tree_index_of(tree, &peers->node, buffer_text(&name)) : NULL;
 	if (peer) {
 		peer->sent += event->sent;
 		peers->sent += event->sent;

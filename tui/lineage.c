@@ -24,7 +24,8 @@ static void add_cut(struct buffer *out, struct text text, size_t limit)
 
 static struct process *add_process(struct tree *tree, struct node *top, const struct actor *actor)
 {
-	struct node *parent = tree_find(tree, &tree->root, text_of_value(&actor->parent)) ?: top;
+	struct node *parent =
+		tree_index_of(tree, &tree->root, text_of_value(&actor->parent)) ?: top;
 	struct process *process =
 		tree_add(tree, parent->depth < MAX_DEPTH ? parent : parent->parent, &tree->root,
 			 text_of_value(&actor->process));
@@ -48,8 +49,9 @@ static void take_command(struct tree *tree, struct process *process, const struc
 
 void *lineage_take(struct tree *tree, struct node *top, const struct event *event)
 {
-	struct process *process = tree_find(tree, &tree->root, text_of_value(&event->actor.process))
-					  ?: add_process(tree, top, &event->actor);
+	struct process *process =
+		tree_index_of(tree, &tree->root, text_of_value(&event->actor.process))
+			?: add_process(tree, top, &event->actor);
 
 	if (event->op == REINS__V1__OP__OP_EXEC && event_went_ahead(event))
 		take_command(tree, process, event);

@@ -20,7 +20,7 @@ static int compare_keys(const void *one, const void *other)
 	return a->key.size ? memcmp(a->key.bytes, b->key.bytes, a->key.size) : 0;
 }
 
-void *tree_find(struct tree *tree, struct node *scope, struct text key)
+void *tree_index_of(struct tree *tree, struct node *scope, struct text key)
 {
 	struct node *const *found;
 
@@ -100,7 +100,7 @@ void *tree_add(struct tree *tree, struct node *parent, struct node *scope, struc
 
 void *tree_child(struct tree *tree, struct node *parent, struct text key)
 {
-	return tree_find(tree, parent, key) ?: tree_add(tree, parent, parent, key);
+	return tree_index_of(tree, parent, key) ?: tree_add(tree, parent, parent, key);
 }
 
 static void free_node(void *data)

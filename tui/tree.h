@@ -47,7 +47,7 @@ struct tree {
 #define TREE(type, bytes) ((struct tree){ .node_size = sizeof(type), .budget = (bytes) })
 
 /* Keys are unique within a scope, which is an ancestor: the parent, or the root. */
-void *tree_find(struct tree *tree, struct node *scope, struct text key);
+void *tree_index_of(struct tree *tree, struct node *scope, struct text key);
 void *tree_add(struct tree *tree, struct node *parent, struct node *scope, struct text key);
 /* Finds or adds a child, whose scope is its parent. */
 void *tree_child(struct tree *tree, struct node *parent, struct text key);

@@ -1,7 +1,7 @@
 /* Writes new packs, which become part of the store only when they are committed. */
 #pragma once
 
-#include "undo/pack.h"
+#include "undo/packfile.h"
 #include "undo/shelf.h"
 
 /* Set the first two fields, and zero the rest. The store must be held until it is freed. */

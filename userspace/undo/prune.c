@@ -26,7 +26,7 @@ static bool mark_object(struct pruning *pruning, const struct object_id *id, enu
 	bool is_found = false, is_new = true;
 
 	for (size_t i = 0; i < pruning->store->pack_count; i++) {
-		ssize_t index = pack_find(&pruning->store->packs[i], id);
+		ssize_t index = packfile_find(&pruning->store->packs[i], id);
 
 		if (index < 0)
 			continue;
@@ -136,7 +136,7 @@ static int sweep_pack(struct pruning *pruning, size_t index)
 {
 	struct store *store = pruning->store;
 	_cleanup_(packer_free) struct packer packer = { .folder = store->folder };
-	struct pack *pack = &store->packs[index];
+	struct packfile *pack = &store->packs[index];
 	int err;
 
 	/* What is missing may yet be rescued from it. */
@@ -148,8 +148,8 @@ static int sweep_pack(struct pruning *pruning, size_t index)
 	if (err >= 0)
 		err = store_retire(store, pack, 1);
 	/* Only this gives its space back. */
-	pack_unmap(pack);
-	*pack = (struct pack){ 0 };
+	packfile_unmap(pack);
+	*pack = (struct packfile){ 0 };
 	return err;
 }
 

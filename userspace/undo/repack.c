@@ -9,13 +9,13 @@ enum {
 	MIN_JOINED_PACKS = 8,
 };
 
-int store_repack(struct store *store, const struct pack *pack, const uint8_t *marks,
+int store_repack(struct store *store, const struct packfile *pack, const uint8_t *marks,
 		 struct packer *packer)
 {
 	int err = 0;
 
 	for (size_t i = 0; err >= 0 && i < pack->count; i++) {
-		struct stored_object object = pack_object(pack, i);
+		struct stored_object object = packfile_object(pack, i);
 
 		/* A damaged copy must not displace a sound one. */
 		if ((marks && !marks[i]) || packer_has(packer, &object.id) ||
@@ -28,7 +28,7 @@ int store_repack(struct store *store, const struct pack *pack, const uint8_t *ma
 	return err;
 }
 
-int store_retire(struct store *store, const struct pack *packs, size_t count)
+int store_retire(struct store *store, const struct packfile *packs, size_t count)
 {
 	int err = shelf_sync(store->folder);
 

@@ -85,7 +85,7 @@ int store_open(int folder, uint64_t limit, struct store **out)
 static void forget_packs(struct store *store)
 {
 	for (size_t i = 0; i < store->pack_count; i++)
-		pack_unmap(&store->packs[i]);
+		packfile_unmap(&store->packs[i]);
 	free(take_ptr(&store->packs));
 	store->pack_count = 0;
 }
@@ -104,7 +104,7 @@ void store_close(struct store *store)
 
 static int largest_first(const void *one, const void *other)
 {
-	const struct pack *a = one, *b = other;
+	const struct packfile *a = one, *b = other;
 
 	return (a->bytes.size < b->bytes.size) - (a->bytes.size > b->bytes.size);
 }
@@ -118,9 +118,9 @@ int store_find_packs(struct store *store)
 	if (err >= 0)
 		err = shelf_list(store->folder, PACK_SUFFIX, &names);
 	for (size_t i = 0; err >= 0 && i < names.count; i++) {
-		struct pack pack;
+		struct packfile pack;
 
-		err = pack_map(store->folder, names.list[i], &pack);
+		err = packfile_map(store->folder, names.list[i], &pack);
 		if (err >= 0)
 			array_push(store->packs, store->pack_count, pack);
 	}
@@ -168,7 +168,7 @@ void store_release(struct store *store)
 bool store_has(const struct store *store, const struct object_id *id)
 {
 	for (size_t i = 0; i < store->pack_count; i++)
-		if (pack_find(&store->packs[i], id) >= 0)
+		if (packfile_find(&store->packs[i], id) >= 0)
 			return true;
 	return false;
 }
@@ -186,11 +186,11 @@ static bool find_sound(struct store *store, const struct object_id *id, struct b
 	size_t start = content ? content->size : 0;
 
 	for (size_t i = 0; i < store->pack_count; i++) {
-		ssize_t index = pack_find(&store->packs[i], id);
+		ssize_t index = packfile_find(&store->packs[i], id);
 
 		if (index < 0)
 			continue;
-		*out = pack_object(&store->packs[i], (size_t)index);
+		*out = packfile_object(&store->packs[i], (size_t)index);
 		if (object_expand(&store->codec, out, content ? append_piece : NULL, content) == 0)
 			return true;
 		if (content && content->bytes) {

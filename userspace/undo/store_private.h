@@ -15,7 +15,7 @@ struct store {
 	uint64_t limit;
 	struct codec codec;
 	bool is_held;
-	struct pack *packs; /* the largest first */
+	struct packfile *packs; /* the largest first */
 	size_t pack_count;
 	int pin; /* or -1 */
 	struct shelf_name pin_name;
@@ -31,10 +31,10 @@ bool store_has(const struct store *store, const struct object_id *id);
 bool store_has_sound(struct store *store, const struct object_id *id);
 
 /* Copies the sound objects of a pack: those with a mark, or all if `marks` is NULL. */
-int store_repack(struct store *store, const struct pack *pack, const uint8_t *marks,
+int store_repack(struct store *store, const struct packfile *pack, const uint8_t *marks,
 		 struct packer *packer);
 /* Removes `count` packs, once what was committed in their place is durable. */
-int store_retire(struct store *store, const struct pack *packs, size_t count);
+int store_retire(struct store *store, const struct packfile *packs, size_t count);
 /* Keeps the packs few. The store must be held. */
 int store_compact(struct store *store);
 

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
-#include "undo/pack.h"
+#include "undo/packfile.h"
 #include "undo/shelf.h"
 
 _Static_assert(sizeof(struct pack_slot) == 56 && sizeof(struct pack_trailer) == 16, "stored");
@@ -12,9 +12,9 @@ enum {
 	GUESSES = 6,
 };
 
-struct pack pack_parse(struct text bytes)
+struct packfile packfile_parse(struct text bytes)
 {
-	struct pack pack = { .bytes = bytes, .is_damaged = true };
+	struct packfile pack = { .bytes = bytes, .is_damaged = true };
 	const struct pack_trailer *trailer;
 
 	if (bytes.size < sizeof(*trailer))
@@ -29,7 +29,7 @@ struct pack pack_parse(struct text bytes)
 	return pack;
 }
 
-int pack_map(int folder, const char *name, struct pack *out)
+int packfile_map(int folder, const char *name, struct packfile *out)
 {
 	_cleanup_(closep) int fd = shelf_open(folder, name, O_RDONLY);
 	struct text bytes = { 0 };
@@ -44,12 +44,12 @@ int pack_map(int folder, const char *name, struct pack *out)
 		bytes.bytes = mmap(NULL, bytes.size, PROT_READ, MAP_SHARED, fd, 0);
 	if (bytes.bytes == MAP_FAILED)
 		return fail_errno("cannot read %s in the undo store", name);
-	*out = pack_parse(bytes);
+	*out = packfile_parse(bytes);
 	out->name = xstrdup(name);
 	return 0;
 }
 
-void pack_unmap(struct pack *pack)
+void packfile_unmap(struct packfile *pack)
 {
 	if (pack->bytes.size)
 		munmap((void *)pack->bytes.bytes, pack->bytes.size);
@@ -65,7 +65,7 @@ static int64_t rank_of(const struct object_id *id)
 }
 
 /* Hashes are spread evenly, so a few guesses save most of a binary search's cache misses. */
-ssize_t pack_find(const struct pack *pack, const struct object_id *id)
+ssize_t packfile_find(const struct packfile *pack, const struct object_id *id)
 {
 	int64_t low = 0, high = (int64_t)pack->count, at = 0, rank = 0;
 
@@ -91,7 +91,7 @@ ssize_t pack_find(const struct pack *pack, const struct object_id *id)
 	return -1;
 }
 
-struct stored_object pack_object(const struct pack *pack, size_t index)
+struct stored_object packfile_object(const struct packfile *pack, size_t index)
 {
 	const struct pack_slot *slot = &pack->slots[index];
 	struct stored_object object = { .id = slot->id, .size = le64toh(slot->size) };

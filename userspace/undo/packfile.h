@@ -16,7 +16,7 @@ struct __attribute__((packed)) pack_trailer {
 	char magic[8];
 };
 
-struct pack {
+struct packfile {
 	char *name;
 	struct text bytes;
 	bool is_damaged; /* then it has no slots */
@@ -25,11 +25,11 @@ struct pack {
 };
 
 /* It borrows the bytes, and has no name. */
-struct pack pack_parse(struct text bytes);
-int pack_map(int folder, const char *name, struct pack *out);
-void pack_unmap(struct pack *pack);
+struct packfile packfile_parse(struct text bytes);
+int packfile_map(int folder, const char *name, struct packfile *out);
+void packfile_unmap(struct packfile *pack);
 
 /* The slot's index, or -1. */
-ssize_t pack_find(const struct pack *pack, const struct object_id *id);
+ssize_t packfile_find(const struct packfile *pack, const struct object_id *id);
 /* If the slot points outside the pack, the frame is empty. */
-struct stored_object pack_object(const struct pack *pack, size_t index);
+struct stored_object packfile_object(const struct packfile *pack, size_t index);
