@@ -44,7 +44,7 @@ static json_t *run_to_json(const RunInfo *run, const LiveRun *live)
 		json_array_append_new(questions, json_integer((json_int_t)run->questions[i]));
 	for (size_t i = 0; i < run->n_policies; i++)
 		json_array_append_new(policies, text_to_json(text_of(run->policies[i])));
-	return json_pack("{so so ss ss sI sI sI sI sI ss ss* so so sb so so}", "run",
+	return json_pack("{so so ss ss sI sI sI sI sI ss ss* so so sb so so sb}", "run",
 			 run_id_to_json(run->id), "agent", text_to_json(text_of(run->agent)),
 			 "state", state_of(run, live), "mode", run_mode_name(run_mode(run)), "pid",
 			 (json_int_t)run->pid, "processes",
@@ -53,7 +53,8 @@ static json_t *run_to_json(const RunInfo *run, const LiveRun *live)
 			 (json_int_t)run->lost, "started", format_rfc3339(run->started).text,
 			 "ended", run->ended ? format_rfc3339(run->ended).text : NULL, "workspace",
 			 text_to_json(text_of(run->workspace)), "policies", policies, "attached",
-			 run->attached, "labels", run_labels_to_json(run), "questions", questions);
+			 run->attached, "labels", run_labels_to_json(run), "questions", questions,
+			 "undo", run->has_undo);
 }
 
 static void add_row(struct table *table, const RunInfo *run, const LiveRun *live)

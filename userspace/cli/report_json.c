@@ -134,7 +134,7 @@ json_t *report_to_json(const RunInfo *run, const struct overview *overview)
 			!overview->tables.unlisted && overview->asked == overview->question_count;
 
 	return json_pack(
-		"{so so so ss ss* sb ss sI sI sb so so so so so so so so so so so so so}", "run",
+		"{so so so ss ss* sb ss sI sI sb so so so so so so so so so so so so so sb}", "run",
 		run_id_to_json(run->id), "agent", text_to_json(text_of(run->agent)), "workspace",
 		text_to_json(text_of(run->workspace)), "started", format_rfc3339(run->started).text,
 		"ended", run->ended ? format_rfc3339(run->ended).text : NULL, "audit",
@@ -156,5 +156,6 @@ json_t *report_to_json(const RunInfo *run, const struct overview *overview)
 		list_to_json(overview, tally_size(&overview->aws_actions), aws_action_to_json),
 		"statements",
 		list_to_json(overview, tally_size(&overview->statements), statements_to_json),
-		"tables", list_to_json(overview, tally_size(&overview->tables), table_to_json));
+		"tables", list_to_json(overview, tally_size(&overview->tables), table_to_json),
+		"undo", run->has_undo);
 }

@@ -85,6 +85,11 @@ static void print_heading(const struct page *page, FILE *out)
 		buffer_printf(&text, "%s%s lost", overview->lost_uncounted ? "over " : "",
 			      format_count(overview->lost).text);
 	print_wrapped(out, buffer_text(&text), 0, width);
+	if (run->has_undo)
+		(void)fprintf(out,
+			      "It can be undone: reins diff %08" PRIx32 ", reins undo %08" PRIx32
+			      "\n",
+			      run->id, run->id);
 	if (overview->expired)
 		(void)fputs("Incomplete: the journal's retention has removed the run's start\n",
 			    out);
