@@ -2,6 +2,7 @@
 #include "phrase.h"
 #include "query/describe.h"
 #include "roster.h"
+#include "scope.h"
 #include "stream.h"
 
 enum {
@@ -168,6 +169,11 @@ static const struct event *event_of(struct view *view, void *row)
 	return ((struct entry *)row)->event;
 }
 
+static void narrow(struct view *view, void *row, struct scope *scope)
+{
+	scope->seq = event_of(view, row)->seq;
+}
+
 static void close_view(struct view *view)
 {
 	struct stream *stream = (struct stream *)view;
@@ -202,4 +208,5 @@ const struct view_kind activity_view = {
 	.paint_row = paint_row,
 	.open = open_row,
 	.event_of = event_of,
+	.narrow = narrow,
 };

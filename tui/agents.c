@@ -40,9 +40,10 @@ static bool is_found(const struct view *view, const struct run *run)
 
 	if (!view->search->words.count)
 		return true;
-	words = xasprintf("%08x\n%s\n%s\n%s\n%s", run->info->id, run->info->agent,
+	words = xasprintf("%08x\n%s\n%s\n%s\n%s\n%s", run->info->id, run->info->agent,
 			  run_state_name(run_state(shown_roster(), run)),
-			  run_mode_name(run_mode(run->info)), run->info->workspace);
+			  run_mode_name(run_mode(run->info)), run->info->workspace,
+			  run->info->has_undo ? "undo" : "");
 	return search_finds_words(view->search, words);
 }
 
@@ -236,7 +237,7 @@ const struct view_kind agents_view = {
 	.hints = "Enter open  p pause  r resume  x kill  / filter",
 	.emptiness = "No runs yet. Start one with `reins run -- AGENT`.",
 	.pane_height = 5,
-	.spare_height = MAX_POLICY_LABELS,
+	.spare_height = MAX_POLICY_LABELS + 1,
 	.advance = advance,
 	.step = step,
 	.newest = newest,

@@ -98,3 +98,20 @@ const struct roster *shown_roster(void)
 {
 	return dashboard.is_paused ? &dashboard.paused_roster : &roster;
 }
+
+const struct event *chosen_event(void)
+{
+	struct view *view = dashboard.view;
+
+	return view->kind->event_of && view->cursor ? view->kind->event_of(view, view->cursor)
+						    : NULL;
+}
+
+uint32_t chosen_run(void)
+{
+	struct view *view = dashboard.view;
+
+	if (view->kind->run_of && view->cursor)
+		return view->kind->run_of(view, view->cursor);
+	return view_run(view) ?: chosen_event() ? chosen_event()->actor.run : 0;
+}

@@ -36,3 +36,6 @@ void dashboard_pause(bool pause);
 int dashboard_filter(const char *text);
 /* The runs as the views show them. */
 const struct roster *shown_roster(void);
+/* What the row under the cursor is about, or NULL and 0. */
+const struct event *chosen_event(void);
+uint32_t chosen_run(void);

@@ -6,6 +6,7 @@
 #include "query/describe.h"
 #include "query/describe_query.h"
 #include "roster.h"
+#include "scope.h"
 
 enum {
 	BUDGET = 7 << 20,
@@ -359,6 +360,24 @@ static struct view *open_row(struct view *view, void *row)
 					      is_requested ? concerns_requests : concerns, false });
 }
 
+static void narrow(struct view *view, void *row, struct scope *scope)
+{
+	_cleanup_(buffer_free) struct buffer name = { 0 };
+	const RunInfo *run = run_info(scope->run);
+	const struct thing *thing = row;
+
+	(void)view;
+	if (thing->kind != THING_FILE)
+		return;
+	describe_thing(&name, thing);
+	if (path_beneath(name.bytes, "."))
+		scope->path = xasprintf("%s%s", run->workspace, name.bytes + 1);
+	else if (path_beneath(name.bytes, "~"))
+		scope->path = xasprintf("%s%s", run->home, name.bytes + 1);
+	else
+		scope->path = xasprintf("%s%s", *name.bytes == '/' ? "" : "/", name.bytes);
+}
+
 const struct view_kind files_view = {
 	.size = sizeof(struct outline),
 	.hints = "Enter its events  h/l fold  / filter",
@@ -369,4 +388,5 @@ const struct view_kind files_view = {
 	.paint_heading = paint_heading,
 	.paint_row = paint_row,
 	.open = open_row,
+	.narrow = narrow,
 };

@@ -4,6 +4,7 @@
 #include "inbox.h"
 #include "liaison.h"
 #include "prompt.h"
+#include "undoing.h"
 
 enum {
 	NARROWEST = 60,
@@ -120,6 +121,14 @@ static int paint_alarm(int y, const char *text)
 	return y;
 }
 
+/* A page has hints of its own. */
+static const char *undo_hints(const struct view *view)
+{
+	const RunInfo *run = run_info(chosen_run());
+
+	return run && run->has_undo && !view->kind->has_no_filter ? "D diff  u undo  " : "";
+}
+
 static void paint_footer(const struct view *view)
 {
 	struct pen pen = pen_at(LINES - 1);
@@ -139,8 +148,8 @@ static void paint_footer(const struct view *view)
 		paint_glyphs(&pen, STYLE_STRONG, filter, CUT_END);
 		paint(&pen, STYLE_QUIET, "  Esc clear");
 	} else {
-		paint(&pen, STYLE_QUIET, "? keys  %s  %s", view->beneath ? "Esc back" : "q quit",
-		      view->hints);
+		paint(&pen, STYLE_QUIET, "? keys  %s  %s%s", view->beneath ? "Esc back" : "q quit",
+		      undo_hints(view), view->hints);
 	}
 }
 
@@ -165,6 +174,7 @@ static void paint_all(void)
 	paint_top();
 	y = paint_alarm(2, liaison_problem() ?: has_stalled ? source.trouble : NULL);
 	y = paint_alarm(y, source.damage);
+	y = paint_alarm(y, undoing_news());
 	view_paint(view, y, LINES - 1);
 	if (!prompt_paint())
 		paint_footer(view);

@@ -3,9 +3,11 @@
 #include "answering.h"
 #include "dashboard.h"
 #include "liaison.h"
+#include "pager.h"
 #include "policy/conditions.h"
 #include "prompt.h"
 #include "query/remedy.h"
+#include "undoing.h"
 
 enum {
 	MAX_KEYS = 6,
@@ -14,7 +16,7 @@ enum {
 struct binding {
 	int keys[MAX_KEYS];
 	void (*act)(int key);
-	const char *label, *help;
+	const char *label, *help; /* NULL if the binding above speaks for it */
 };
 
 /* What a question is about, whatever the cursor is on when the answer comes. */
@@ -87,7 +89,7 @@ static void go_back(int key)
 static void edit_filter(int key)
 {
 	(void)key;
-	if (dashboard.view->kind != &page_view)
+	if (!dashboard.view->kind->has_no_filter)
 		prompt_edit("/", dashboard.view->search->text, dashboard_filter);
 }
 
@@ -103,23 +105,6 @@ static void follow(int key)
 	dashboard_pause(false);
 	view_jump(dashboard.view, DOWN);
 	dashboard.view->follows = true;
-}
-
-static const struct event *chosen_event(void)
-{
-	struct view *view = dashboard.view;
-
-	return view->kind->event_of && view->cursor ? view->kind->event_of(view, view->cursor)
-						    : NULL;
-}
-
-static uint32_t chosen_run(void)
-{
-	struct view *view = dashboard.view;
-
-	if (view->kind->run_of && view->cursor)
-		return view->kind->run_of(view, view->cursor);
-	return view_run(view) ?: chosen_event() ? chosen_event()->actor.run : 0;
 }
 
 /* Complains, and returns NULL, if the cursor is on no run that can be steered. */
@@ -171,6 +156,8 @@ static void steer_by_key(int key)
 		steer(REINS__INTERNAL__REQUEST__KIND__PAUSE, "Pause", "Paused");
 	else if (key == 'x')
 		steer(REINS__INTERNAL__REQUEST__KIND__KILL, "Kill", "Killed");
+	else if (undoing_is_under_way(chosen_run()))
+		complain("The run is being undone; resume it when that is over.");
 	else
 		steer(REINS__INTERNAL__REQUEST__KIND__RESUME, NULL, "Resumed");
 }
@@ -212,6 +199,51 @@ static void answer(int key)
 	answering_begin(chosen_event(), key == 'a'   ? REPLY_APPROVE
 					: key == 'A' ? REPLY_APPROVE_ALWAYS
 						     : REPLY_REJECT);
+}
+
+/* Complains, and returns false, if the cursor is on no run that has snapshots. */
+static bool choose_scope(struct scope *scope)
+{
+	const RunInfo *run = run_info(chosen_run());
+	struct view *view = dashboard.view;
+
+	if (!run) {
+		complain("Move the cursor to one run first.");
+		return false;
+	}
+	/* With no version, the catalog has yet to tell. */
+	if (run->version && !run->has_undo) {
+		complain("The run %08x has no diff and cannot be undone: it was not started with "
+			 "`reins run --undo`.",
+			 run->id);
+		return false;
+	}
+	scope->run = run->id;
+	if (view->kind->narrow && view->cursor)
+		view->kind->narrow(view, view->cursor, scope);
+	return true;
+}
+
+static void show_diff(int key)
+{
+	_cleanup_(scope_free) struct scope scope = { 0 };
+
+	(void)key;
+	if (choose_scope(&scope))
+		diff_show(&scope);
+}
+
+static void leap(int key)
+{
+	pager_leap(dashboard.view, key == 'N' ? UP : DOWN);
+}
+
+static void undo(int key)
+{
+	_cleanup_(scope_free) struct scope scope = { 0 };
+
+	if (!undoing_show_unseen() && choose_scope(&scope))
+		undoing_offer(&scope, key == 'U' ? DEED_REDO : DEED_UNDO);
 }
 
 static void copy_rule(int key)
@@ -286,16 +318,29 @@ static const struct binding bindings[] = {
 	  "a A d",
 	  "Approve the question, approve always, or reject; each asks first" },
 	{ { 'R' }, choose_label, "R", "Release a label of the run; asks first" },
+	{ { 'D' },
+	  show_diff,
+	  "D n N",
+	  "Show the diff of the run or the path; next or previous file" },
+	{ { 'n', 'N' }, leap, NULL, NULL },
+	{ { 'u', 'U' },
+	  undo,
+	  "u U",
+	  "Undo the run, the path, or from the event on; redo; both ask first" },
 	{ { 'y' }, copy_rule, "y", "Copy the rule that would allow a denied action" },
-	{ { CONTROL('L') }, repaint, "Ctrl-L", "Paint the screen again" },
-	{ { '?' }, show_help, "?", "List the keys" },
-	{ { 'q' }, quit, "q", "Quit; agents go on" },
+	{ { '?' },
+	  show_help,
+	  "? Ctrl-L q",
+	  "List the keys; paint the screen again; quit, and agents go on" },
+	{ { CONTROL('L') }, repaint, NULL, NULL },
+	{ { 'q' }, quit, NULL, NULL },
 };
 
 static void fill_help(struct sheet *sheet)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(bindings); i++)
-		sheet_add(sheet, bindings[i].label, STYLE_PLAIN, text_of(bindings[i].help));
+		if (bindings[i].label)
+			sheet_add(sheet, bindings[i].label, STYLE_PLAIN, text_of(bindings[i].help));
 	sheet_add(sheet, "fields", STYLE_PLAIN,
 		  text_of("op, verdict, path, process, label, tool-call, since, until, from"));
 	sheet_add(sheet, "marks", STYLE_PLAIN,

@@ -3,6 +3,7 @@
 #include "lineage.h"
 #include "phrase.h"
 #include "question.h"
+#include "scope.h"
 #include "views.h"
 
 /* A row is a line's number, from 1. */
@@ -138,6 +139,11 @@ static const struct event *event_of(struct view *view, void *row)
 	return ((struct page_view *)view)->event;
 }
 
+static void narrow(struct view *view, void *row, struct scope *scope)
+{
+	scope->seq = event_of(view, row) ? event_of(view, row)->seq : 0;
+}
+
 static void rest(struct view *view)
 {
 	reader_rest(&((struct page_view *)view)->tracer.reader);
@@ -155,6 +161,7 @@ static void close_view(struct view *view)
 const struct view_kind page_view = {
 	.size = sizeof(struct page_view),
 	.hints = "j/k scroll",
+	.has_no_filter = true,
 	.close = close_view,
 	.rest = rest,
 	.advance = advance,
@@ -162,6 +169,7 @@ const struct view_kind page_view = {
 	.paint_heading = paint_heading,
 	.paint_row = paint_row,
 	.event_of = event_of,
+	.narrow = narrow,
 };
 
 struct view *page_open(const char *title, void (*fill)(struct sheet *sheet))

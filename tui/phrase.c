@@ -111,5 +111,8 @@ void explain_run(struct sheet *sheet, const struct run *run)
 	sheet_add_line(sheet, "policy", STYLE_PLAIN, buffer_text(&policies));
 	sheet_add_line(sheet, "started", STYLE_PLAIN, buffer_text(&record));
 	sheet_add_line(sheet, "latest", run->latest_style, text_of(run->latest));
+	if (info->has_undo)
+		sheet_add_line(sheet, "undo", STYLE_GOOD,
+			       text_of("D shows what it changed, and u takes that back"));
 	explain_labels(sheet, info);
 }

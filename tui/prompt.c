@@ -120,6 +120,11 @@ static void edit(int key)
 		append(key);
 }
 
+bool prompt_is_asking(void)
+{
+	return question.on_yes || editor.on_enter;
+}
+
 bool prompt_take(int key)
 {
 	void (*on_yes)(void) = take_ptr(&question.on_yes);
@@ -160,7 +165,7 @@ static void paint_editor(struct pen *pen)
 bool prompt_paint(void)
 {
 	bool has_message = clock_ns(CLOCK_MONOTONIC) < message.until;
-	bool is_asking = question.on_yes || editor.on_enter;
+	bool is_asking = prompt_is_asking();
 	struct pen pen = pen_at(LINES - 1);
 
 	if (has_message)

@@ -12,6 +12,7 @@ void prompt_confirm(const char *text, void (*on_yes)(void));
 /* `on_enter` may fail, with a cause; the user can then mend the text. */
 void prompt_edit(const char *label, const char *text, int (*on_enter)(const char *text));
 
+bool prompt_is_asking(void);
 /* Returns whether the key was the prompt's. */
 bool prompt_take(int key);
 /* Returns whether it had anything to paint. */

@@ -69,6 +69,13 @@ void sheet_add_escaped(struct sheet *sheet, const char *label, struct text text)
 	add_paragraph(sheet, label, STYLE_PLAIN, glyphs, false);
 }
 
+void sheet_add_printed(struct sheet *sheet, enum style style, struct text text, bool is_exact)
+{
+	_cleanup_(freep) wchar_t *glyphs = glyphs_of_escaped(text);
+
+	add_paragraph(sheet, NULL, style, glyphs, is_exact);
+}
+
 void sheet_add_code(struct sheet *sheet, struct text code)
 {
 	size_t first = sheet->count;

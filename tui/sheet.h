@@ -22,6 +22,8 @@ void sheet_add_exact(struct sheet *sheet, const char *label, enum style style, s
 /* It is cut, not broken. */
 void sheet_add_line(struct sheet *sheet, const char *label, enum style style, struct text text);
 void sheet_add_escaped(struct sheet *sheet, const char *label, struct text text);
+/* A line of a command's output, whose backslashes stay as they are. */
+void sheet_add_printed(struct sheet *sheet, enum style style, struct text text, bool is_exact);
 /* Lines of ASCII. They start in the screen's first column, so that a copy keeps its indentation. */
 void sheet_add_code(struct sheet *sheet, struct text code);
 void sheet_add_gap(struct sheet *sheet);

@@ -87,6 +87,11 @@ void terminal_close(void)
 {
 	restore();
 	delscreen(take_ptr(&screen));
+	handle((const int[]){ SIGINT, 0 }, (struct sigaction){ .sa_handler = SIG_DFL });
+}
+
+void terminal_pass_signal_on(void)
+{
 	if (ending_signal) {
 		(void)signal(ending_signal, SIG_DFL);
 		(void)raise(ending_signal);

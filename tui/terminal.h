@@ -16,8 +16,10 @@ enum {
 #define CONTROL(letter) ((letter) & 0x1f)
 
 int terminal_open(void);
-/* If a signal asked for the end, the process then dies of it. */
+/* From then on, Ctrl-C ends the process at once. */
 void terminal_close(void);
+/* If a signal asked for the end, the process dies of it. */
+void terminal_pass_signal_on(void);
 /* Has a signal, or the terminal's going away, asked for the end? */
 bool terminal_is_over(void);
 /* Returns a character or a FUNCTION(), or 0 if none comes in time. */

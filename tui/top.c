@@ -8,6 +8,7 @@
 #include "keys.h"
 #include "liaison.h"
 #include "prompt.h"
+#include "undoing.h"
 
 enum {
 	FRAME_MS = 100,
@@ -17,6 +18,8 @@ static enum progress advance(void)
 {
 	enum progress progress = liaison_advance();
 
+	slice_start();
+	progress = more_urgent(progress, undoing_advance());
 	if (!liaison_has_told_runs()) {
 		dashboard.view->progress = PROGRESS_WAITING;
 		return progress;
@@ -25,6 +28,7 @@ static enum progress advance(void)
 	progress = more_urgent(progress, roster_advance(dashboard.run));
 	slice_start();
 	view_advance(dashboard.view);
+	undoing_ask_if_due();
 	return more_urgent(progress, dashboard.view->progress);
 }
 
@@ -94,5 +98,7 @@ int top_run(const char *state_dir, bool is_copy, struct catalog *catalog, uint32
 		err = state_dir ? catalog_load(other, catalog) : 0;
 	}
 	terminal_close();
+	undoing_finish();
+	terminal_pass_signal_on();
 	return err;
 }

@@ -12,6 +12,7 @@ enum direction {
 	DOWN = 1,
 };
 
+struct scope;
 struct view;
 
 /* Those marked with a ? may be NULL. */
@@ -21,6 +22,7 @@ struct view_kind {
 	const char *emptiness; /* what to say with no rows */
 	int pane_height;
 	int spare_height; /* more for the pane, when it needs that and the list can spare it */
+	bool has_no_filter;
 
 	/* ? Forgets all that it has read. */
 	void (*clear)(struct view *view);
@@ -52,6 +54,8 @@ struct view_kind {
 	uint32_t (*run_of)(struct view *view, void *row);
 	/* ? The event that a row is about, or NULL. */
 	const struct event *(*event_of)(struct view *view, void *row);
+	/* ? Narrows a diff or an undo, which is of the row's whole run, to the row. */
+	void (*narrow)(struct view *view, void *row, struct scope *scope);
 };
 
 struct view {

@@ -20,6 +20,8 @@ struct view *activity_open(const struct focus *focus);
 struct view *details_open(const struct event *event);
 /* `fill` is called whenever the page is to be painted. */
 struct view *page_open(const char *title, void (*fill)(struct sheet *sheet));
+/* Lays the diff on top. It is always from the run's start. */
+void diff_show(const struct scope *scope);
 
 /* Has every line of a held call's action been on the screen? */
 bool details_have_shown_action(const struct view *view);
