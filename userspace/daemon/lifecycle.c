@@ -241,7 +241,9 @@ static int announce(struct run *run)
 	/* Whoever reads of a run finds it in the catalog. A failure comes again below. */
 	(void)runs_save(run->info->first_seq);
 	recorder_note(run->info, (struct event){ .op = REINS__V1__OP__OP_START,
-						 .cgroup = text_of(run->state->cgroup) });
+						 .cgroup = text_of(run->state->cgroup),
+						 .cwd = text_of(run->info->workspace),
+						 .path = text_of(run->info->home) });
 	note_policy(run);
 	if (run->info->attached)
 		cgroup_visit_processes(run->state->cgroup, introduce, NULL);

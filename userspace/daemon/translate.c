@@ -37,6 +37,19 @@ static bool is_guards(const struct policy *policy, size_t rule)
 	return first->kind == REINS__INTERNAL__LAYER__KIND__GUARD && rule < first->n_rules;
 }
 
+/* Whoever replays the run must know what its own policy did not decide. */
+static struct text decider_of(const struct policy *policy, size_t rule)
+{
+	for (size_t i = 0; i < policy->live->n_layers; i++) {
+		const Layer *layer = policy->live->layers[i];
+
+		if (rule < layer->n_rules)
+			return text_of(layer->kind == LAYER_HOST ? HOST_DECIDER : "");
+		rule -= layer->n_rules;
+	}
+	return text_of("");
+}
+
 static void name_rule(const struct ring_record *record, struct event *event)
 {
 	const struct record *head = record->head;
@@ -51,6 +64,8 @@ static void name_rule(const struct ring_record *record, struct event *event)
 	} else if (rule) {
 		event->rule = text_of(rule->name);
 		event->because = text_of(rule->because);
+		if (head->verdict | head->would)
+			event->by = decider_of(policy, head->rule);
 		if (is_guards(policy, head->rule) && head->verdict != VERDICT_ALLOW)
 			what = event_op_name(event->op);
 	}
@@ -231,7 +246,11 @@ struct event translate_gain(const struct ring_record *record, const struct event
 	memcpy(event.address, cause->address, sizeof(event.address));
 	memcpy(&gain, record->fields[FIELD_GAIN].bytes, sizeof(gain));
 	if (gain.by_rule >> label & 1) {
-		rule = policy_rule(policy_find(record->head->policy), gain.rules[label]);
+		const struct policy *policy = policy_find(record->head->policy);
+
+		rule = policy_rule(policy, gain.rules[label]);
+		if (rule)
+			event.by = decider_of(policy, gain.rules[label]);
 		event.rule = text_of(rule ? rule->name : "");
 		event.because = text_of(rule ? rule->because : "");
 	}

@@ -348,6 +348,9 @@ bool filter_accepts(struct filter *filter, const struct event *event)
 	    (filter->tables.count && !has_table(&filter->tables, event)) ||
 	    (filter->aws_actions.count && !matches_any(&filter->aws_actions, event->aws)))
 		return false;
+	/* Its `path` is the home folder, to which it does nothing. */
+	if (event->op == REINS__V1__OP__OP_START)
+		return !filter->paths;
 	return !filter->paths || path_test_covers(filter->paths, event->path) ||
 	       path_test_covers(filter->paths, event->to) || has_request_path(filter, event);
 }
