@@ -26,6 +26,30 @@ static bool is_in_reach(const struct aws_trial *trial, const Rule *rule)
 	       (!rule_permits(rule) && trial->call.protocol != AWS_NONE && !trial->call.is_link);
 }
 
+/* What the host and the URL show still gives an action IAM's other names for it. */
+static void recall_actions(struct aws_call *call, struct text recorded)
+{
+	_cleanup_(aws_call_free) struct aws_call shown = *call;
+
+	*call = (struct aws_call){ .protocol = shown.protocol,
+				   .is_at_aws = shown.is_at_aws,
+				   .is_link = shown.is_link };
+	for (struct text name, prefix; text_next_part(&recorded, ',', &name);) {
+		const struct aws_service *service =
+			text_next_part(&name, ':', &prefix) ? aws_service_named(prefix) : NULL;
+		struct aws_action alike = { 0 };
+
+		for (size_t i = 0; i < shown.action_count; i++)
+			if (text_equal(name, text_of(shown.actions[i].operation)))
+				alike = shown.actions[i];
+		if (service)
+			aws_call_add(call, service, name, alike.aliases[0], alike.aliases[1]);
+		if (service && call->protocol == AWS_NONE)
+			call->protocol = service->speaks & SPEAKS_S3 ? AWS_S3 : AWS_QUERY;
+	}
+	call->needs_body = !call->action_count;
+}
+
 enum action_fit action_fit(struct aws_trial *trial, const struct compiled_policy *policy,
 			   const struct http_request *request, const Rule *rule)
 {
@@ -35,6 +59,8 @@ enum action_fit action_fit(struct aws_trial *trial, const struct compiled_policy
 		return ACTION_FITS;
 	if (!trial->is_read) {
 		aws_call_read(request, &trial->call);
+		if (trial->recorded)
+			recall_actions(&trial->call, *trial->recorded);
 		trial->is_for_aws = call->is_at_aws || has_aws_credential(policy, request);
 		trial->is_read = true;
 	}

@@ -361,25 +361,41 @@ static int conclude(const struct trial *trial)
 	return trial->needs_body ? REQUEST_NEEDS_BODY : REQUEST_JUDGED;
 }
 
+static int judge_all(struct trial *trial)
+{
+	int err = 0;
+
+	trial->matcher->port = trial->request->port;
+	trial->matcher->request_fits = request_fits;
+	trial->matcher->request = trial;
+	strings_take(&trial->methods, method_in_upper_case(trial->request->method));
+	for (; !err && trial->method_index < trial->methods.count; trial->method_index++) {
+		trial->path_index = 0;
+		do
+			err = judge_actions(trial);
+		while (!err && ++trial->path_index < trial->paths.count);
+	}
+	return err < 0 ? err : conclude(trial);
+}
+
 int request_judge_telling(const struct compiled_policy *policy, struct matcher *matcher,
 			  const struct http_request *request, struct buffer *reading)
 {
 	_cleanup_(trial_free) struct trial trial = {
 		.policy = policy, .request = request, .matcher = matcher, .reading = reading
 	};
-	int err = 0;
 
-	matcher->port = request->port;
-	matcher->request_fits = request_fits;
-	matcher->request = &trial;
-	strings_take(&trial.methods, method_in_upper_case(request->method));
-	for (; !err && trial.method_index < trial.methods.count; trial.method_index++) {
-		trial.path_index = 0;
-		do
-			err = judge_actions(&trial);
-		while (!err && ++trial.path_index < trial.paths.count);
-	}
-	return err < 0 ? err : conclude(&trial);
+	return judge_all(&trial);
+}
+
+int request_judge_recorded(const struct compiled_policy *policy, struct matcher *matcher,
+			   const struct http_request *request, struct text actions)
+{
+	_cleanup_(trial_free) struct trial trial = {
+		.policy = policy, .request = request, .matcher = matcher, .aws.recorded = &actions
+	};
+
+	return judge_all(&trial);
 }
 
 int request_judge(const struct compiled_policy *policy, struct matcher *matcher,
