@@ -1,12 +1,14 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/message.h"
+#include "base/path.h"
 #include "base/string_list.h"
+#include "cli/archivist.h"
 #include "cli/child.h"
 #include "cli/command.h"
 #include "cli/equip.h"
 #include "cli/summary.h"
-#include "client/client.h"
+#include "client/undo_store.h"
 #include "policy/context.h"
 
 struct options {
@@ -14,6 +16,8 @@ struct options {
 	char *name;
 	const char *user;
 	bool audit;
+	bool undo;
+	struct strings more_folders; /* for undo, beside the workspace */
 	char **command;
 };
 
@@ -24,6 +28,7 @@ static int parse_options(int argc, char **argv, struct options *out)
 		{ "name", required_argument, NULL, 'n' },
 		{ "user", required_argument, NULL, 'u' },
 		{ "audit", no_argument, NULL, 'a' },
+		{ "undo", optional_argument, NULL, 'U' },
 		{ 0 },
 	};
 
@@ -34,8 +39,13 @@ static int parse_options(int argc, char **argv, struct options *out)
 			out->name = optarg;
 		else if (option == 'u')
 			out->user = optarg;
-		else
+		else if (option == 'a')
 			out->audit = true;
+		else if (optarg && !*optarg)
+			return usage_error("--undo= needs a folder");
+		else if (optarg)
+			strings_take(&out->more_folders, xstrdup(optarg));
+		out->undo |= option == 'U';
 	}
 	if (optind == argc)
 		return usage_error("name a command to run");
@@ -57,12 +67,29 @@ static int ask_to_start(RunInfo *run, const struct layers *layers, const struct 
 	return equip(connection, *out, layers, &(struct settings_place){ user, run->workspace });
 }
 
+/* A shell leaves the ~ of --undo=~/notes as it is. */
+static int take_snapshot(const struct options *options, const struct policy_context *context,
+			 const struct user *user, struct archivist *out)
+{
+	_cleanup_(strings_free) struct strings folders = { 0 };
+
+	strings_take(&folders, xstrdup(context->workspace));
+	for (size_t i = 0; i < options->more_folders.count; i++) {
+		const char *given = options->more_folders.list[i], *rest = path_beneath(given, "~");
+
+		strings_take(&folders,
+			     rest ? xasprintf("%s%s", context->home, rest) : xstrdup(given));
+	}
+	return archivist_start(&folders, user, out);
+}
+
 /* Returns with a governed child that has not run the command yet. */
 static int start(const struct options *options, struct child *child, Response **granted)
 {
 	_cleanup_(context_free) struct policy_context context = { 0 };
 	_cleanup_(layers_free) struct layers layers = { 0 };
 	_cleanup_(user_free) struct user user = { 0 };
+	_cleanup_(archivist_cancel) struct archivist archivist = { 0 };
 	RunInfo run = REINS__INTERNAL__RUN_INFO__INIT;
 	int err = user_find(options->user, &user);
 
@@ -71,6 +98,8 @@ static int start(const struct options *options, struct child *child, Response **
 	if (!err)
 		err = layers_load(options->policies.list, options->policies.count, &context,
 				  &layers);
+	if (!err && options->undo)
+		err = take_snapshot(options, &context, &user, &archivist);
 	if (!err)
 		err = child_prepare(options->command, &user, child);
 	if (err < 0)
@@ -81,7 +110,10 @@ static int start(const struct options *options, struct child *child, Response **
 	run.audit = options->audit;
 	run.workspace = (char *)context.workspace;
 	run.home = (char *)context.home;
+	run.has_undo = options->undo;
 	err = ask_to_start(&run, &layers, &user, granted);
+	if (!err)
+		err = archivist_assign(&archivist, (*granted)->id);
 	if (err < 0) {
 		child_cancel(child);
 		return err;
@@ -103,6 +135,8 @@ static void sum_up(uint32_t id)
 		say("%s", failure());
 	else if (run->lost)
 		say("%s of this run could not be recorded", format_plural(run->lost, "event").text);
+	if (run && run->has_undo)
+		(void)client_await_checkpoint(run);
 }
 
 static int run_agent(int argc, char **argv)
@@ -115,6 +149,7 @@ static int run_agent(int argc, char **argv)
 	if (!err)
 		err = start(&options, &child, &granted);
 	strings_free(&options.policies);
+	strings_free(&options.more_folders);
 	if (err)
 		return err;
 	status = child_supervise(&child, granted->id, granted->outfit);
@@ -132,6 +167,8 @@ const struct command command_run = {
 		"                       verdict wins. With none, it is the default pack\n"
 		"  --name NAME          the agent's name; the default is the command's\n"
 		"  --audit              record what the policies would deny, but allow it\n"
+		"  --undo[=DIR]         snapshot the current folder, and each DIR too, for\n"
+		"                       `reins diff` and `reins undo`\n"
 		"  --user USER          whom to run as; under sudo, the default is you\n\n"
 		"Exit status: the command's; 125 if reins failed, 126 if the command could not\n"
 		"be run, 127 if it was not found.\n",

@@ -6,6 +6,10 @@
 #include "client/client.h"
 #include "undo/limits.h"
 
+enum {
+	MAX_UNDO_PROBLEM = 2000, /* bytes that an archivist may tell of a failure */
+};
+
 /*
  * Returns the folder's descriptor. With no state folder the daemon gives it, and only to that user
  * or root. Without `create`, one that is not there is an error. `limits` may be NULL.

@@ -106,6 +106,8 @@ static int prepare_start(struct application *application)
 		return fail(-EPERM, "only a child of the asker can start a run; is `reins` in "
 				    "another pid namespace than the daemon?");
 	state->owner_steers = task.uid == info->owner;
+	info->has_undo = application->call->request->run->has_undo;
+	info->undo_user = info->has_undo ? task.uid : 0;
 	if (!peer->uid)
 		return 0;
 	/* Else a user's rules could hide a file from a setuid program, and events would spy on it.

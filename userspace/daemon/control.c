@@ -5,6 +5,7 @@
 #include <sys/un.h>
 
 #include "base/clock.h"
+#include "base/descriptors.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/message.h"
@@ -76,19 +77,25 @@ void call_hang_up(struct call *call)
 }
 
 /* A response fits in the socket's buffer, so no client can keep the daemon waiting. */
-static void respond(struct call *call)
+static void respond(struct call *call, int descriptor)
 {
 	call->bytes.size = 0;
 	message_append_framed(&call->bytes, call->response);
-	(void)send(call->fd, call->bytes.bytes, call->bytes.size, MSG_DONTWAIT);
+	(void)send_with_descriptors(call->fd, buffer_text(&call->bytes), &descriptor,
+				    descriptor >= 0);
+}
+
+void call_finish_with(struct call *call, int descriptor)
+{
+	respond(call, descriptor);
+	call_hang_up(call);
 }
 
 void call_finish(struct call *call, int err)
 {
 	if (err < 0)
 		call->response->error = xstrdup(failure());
-	respond(call);
-	call_hang_up(call);
+	call_finish_with(call, -1);
 }
 
 /* How many bytes the request lacks. What follows it is not the daemon's to read. */
@@ -149,7 +156,7 @@ void call_await_equipment(struct call *call, uint32_t run)
 {
 	call->response->id = run;
 	call->response->has_gateway = true;
-	respond(call);
+	respond(call, -1);
 	message_free(take_ptr(&call->request));
 	message_free(call->response);
 	call->equips = run;

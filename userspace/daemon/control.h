@@ -28,6 +28,7 @@ void control_close(void);
 
 /* Every call ends with one of these. The first responds, with the latest cause for an error. */
 void call_finish(struct call *call, int err);
+void call_finish_with(struct call *call, int descriptor);
 void call_hang_up(struct call *call);
 /* Responds, and waits for an EQUIP of this run. */
 void call_await_equipment(struct call *call, uint32_t run);

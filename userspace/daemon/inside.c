@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "daemon/access.h"
+#include "daemon/archives.h"
 #include "daemon/disclosure.h"
 #include "daemon/equip.h"
 #include "daemon/feed.h"
@@ -86,12 +87,21 @@ static int serve_at_once(const Request *request, struct run *run, Response *resp
 		array_push(response->catalog, response->n_catalog,
 			   (RunInfo *)message_copy(run->info));
 		return 0;
-	case KIND(TOOL_BEGIN):
 	case KIND(TOOL_END):
 		return mark(request, run, response);
 	default:
 		return fail(-EPERM, INSIDE_A_RUN);
 	}
+}
+
+static void serve_tool_begin(struct call *call, struct run *run)
+{
+	int err = mark(call->request, run, call->response);
+
+	if (!err && run->archive)
+		archive_before_tool_call(run->archive, call);
+	else
+		call_finish(call, err);
 }
 
 static void serve_events(struct call *call, const struct run *run)
@@ -115,6 +125,8 @@ void inside_serve(struct call *call)
 		call_finish(call, fail(-ESRCH, OUTSIDE_ANY_RUN));
 	else if (call->request->kind == KIND(EVENTS))
 		serve_events(call, run);
+	else if (call->request->kind == KIND(TOOL_BEGIN))
+		serve_tool_begin(call, run);
 	else if (call->request->kind == KIND(POLICY))
 		disclose_policy(call);
 	else if (call->request->kind == KIND(OUTFIT))

@@ -23,6 +23,7 @@
 #include "daemon/recorder.h"
 #include "daemon/refresh.h"
 #include "daemon/scrapes.h"
+#include "daemon/stores.h"
 #include "kernel/cgroup.h"
 #include "kernel/host.h"
 #include "settings/paths.h"
@@ -99,6 +100,7 @@ static void apply_settings(void)
 		reinsd.kernel.shared->wait_on_overflow = settings.wait_on_overflow;
 	if (recorder_retain((struct retention){ settings.retention_size, settings.retention_age }))
 		say("%s", failure());
+	stores_apply(settings.undo);
 	guard_exports();
 	exporters_apply(settings.destinations, settings.destination_count);
 	scrapes_listen(&settings.metrics);

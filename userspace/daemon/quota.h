@@ -5,7 +5,8 @@
 
 enum {
 	MAX_USER_RUNS = 128,
-	MAX_ALL_USERS_RUNS = MAX_RUNS / 4 * 3, /* the rest is kept for root */
+	MAX_ALL_USERS_RUNS = MAX_RUNS / 4 * 3,	 /* the rest is kept for root */
+	MAX_USER_ARCHIVISTS = 2 * MAX_USER_RUNS, /* one may outlast its run */
 	MAX_USER_CONNECTIONS = 64,
 	MAX_ALL_USERS_CONNECTIONS = 512,
 	/* Of connections from inside runs, which are counted apart, and for root too. */

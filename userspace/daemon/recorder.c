@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "daemon/addresses.h"
 #include "daemon/aftermath.h"
+#include "daemon/archives.h"
 #include "daemon/daemon.h"
 #include "daemon/denials.h"
 #include "daemon/labels.h"
@@ -97,6 +98,8 @@ static void record(const struct ring_record *raw, u16 status)
 	if (run) {
 		questions_annotate(run, raw, &event);
 		tool_calls_see(run->tool_calls, &event);
+		if (run->archive)
+			archive_see(run->archive, &event);
 		if (event.addrs.size && run->gateway)
 			addresses_add(&run->addresses, &event);
 	}

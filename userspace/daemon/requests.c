@@ -4,12 +4,14 @@
 #include "daemon/access.h"
 #include "daemon/admission.h"
 #include "daemon/answers.h"
+#include "daemon/archives.h"
 #include "daemon/equip.h"
 #include "daemon/feed.h"
 #include "daemon/labels.h"
 #include "daemon/lifecycle.h"
 #include "daemon/recorder.h"
 #include "daemon/status.h"
+#include "daemon/stores.h"
 #include "kernel/cgroup.h"
 
 typedef Reins__Internal__LiveRun LiveRun;
@@ -159,6 +161,12 @@ void request_serve(struct call *call)
 		serve_outfit(call);
 	else if (kind == KIND(START) || kind == KIND(ATTACH))
 		admit_run(call);
+	else if (kind == KIND(UNDO_STORE))
+		serve_undo_store(call);
+	else if (kind == KIND(ARCHIVE))
+		serve_archive(call);
+	else if (kind == KIND(CHECKPOINT))
+		serve_checkpoint(call);
 	else if (kind == KIND(RELOAD))
 		admit_reload(call);
 	else if (kind == KIND(CATALOG) || kind == KIND(EVENTS))

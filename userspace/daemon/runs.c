@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "daemon/addresses.h"
+#include "daemon/archives.h"
 #include "daemon/tool_calls.h"
 #include "kernel/cgroup.h"
 
@@ -32,6 +33,8 @@ struct run *run_add(LiveState *state, struct policy *policy, u32 slot, u64 cgrou
 	};
 	if (policy)
 		run_take_mode(run, policy);
+	if (run->info->has_undo)
+		run->archive = archive_new(run);
 	array_push(runs.list, runs.count, run);
 	return run;
 }
@@ -65,6 +68,8 @@ void run_remove(struct run *run)
 	for (size_t i = 0; i < runs.count; i++)
 		if (runs.list[i] == run)
 			runs.list[i] = runs.list[--runs.count];
+	if (run->archive)
+		archive_end_run(run->archive);
 	policy_release(run->policy);
 	tool_calls_free(run->tool_calls);
 	addresses_free(run->addresses);

@@ -25,6 +25,7 @@ struct run {
 	u64 cgroup_id;
 	struct text agent;
 	struct tool_calls *tool_calls; /* NULL until a hook marks one */
+	struct archive *archive;       /* NULL without --undo */
 	struct addresses *addresses;   /* kept only while it has a gateway */
 	struct gateway *gateway;       /* NULL unless its policy takes some host */
 	struct changes seen;	       /* those that its policy has taken in */
