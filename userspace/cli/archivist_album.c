@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/message.h"
 #include "base/places.h"
+#include "cli/command.h"
 #include "undo/room.h"
 
 int album_open(const struct strings *folders, struct album *album)
@@ -17,8 +18,12 @@ int album_open(const struct strings *folders, struct album *album)
 		strings_take(&album->folders, xstrndup((const char *)folder->data, folder->len));
 	}
 	album->folder = client_open_undo_store(NULL, geteuid(), true, &album->limits);
-	return album->folder < 0 ? album->folder
-				 : store_open(album->folder, album->limits.size, &album->store);
+	err = album->folder < 0 ? album->folder
+				: store_open(album->folder, album->limits.size, &album->store);
+	/* Root could read the journal and its key. */
+	if (!err)
+		store_set_home(album->store, state_dir());
+	return err;
 }
 
 void album_close(struct album *album)

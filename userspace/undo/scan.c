@@ -369,7 +369,7 @@ int scan_folder(const struct scanner *scanner, const char *path, const struct pr
 	struct entry entry = { 0 };
 	int result;
 
-	if (fstat(walk.store->folder, &walk.store_status) < 0)
+	if (fstatat(walk.store->folder, walk.store->home ?: ".", &walk.store_status, 0) < 0)
 		return fail_errno("cannot read the undo store");
 	buffer_add(&walk.path, text_of(path));
 	result = look_at_root(&walk, path, &precedent->root, &entry);

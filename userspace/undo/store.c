@@ -90,6 +90,11 @@ static void forget_packs(struct store *store)
 	store->pack_count = 0;
 }
 
+void store_set_home(struct store *store, const char *home)
+{
+	store->home = home;
+}
+
 void store_close(struct store *store)
 {
 	if (!store)

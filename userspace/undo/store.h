@@ -21,6 +21,8 @@ struct store;
  */
 int store_open(int folder, uint64_t limit, struct store **out);
 void store_close(struct store *store);
+/* Scans leave out the store's folder, or else this one above it. It borrows `home`, or NULL. */
+void store_set_home(struct store *store, const char *home);
 
 static inline void store_closep(struct store **store)
 {

@@ -13,6 +13,7 @@ struct store {
 	int folder;  /* opened anew, for a lock of its own: scans share it, and pruning does not */
 	int version; /* locked to list the packs, and to remove some */
 	uint64_t limit;
+	const char *home; /* what scans leave out, if it is more than the store */
 	struct codec codec;
 	bool is_held;
 	struct packfile *packs; /* the largest first */
