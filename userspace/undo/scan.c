@@ -142,6 +142,25 @@ static bool has_same_status(const struct entry *one, const struct entry *other)
 	       one->mtime == other->mtime && one->ctime == other->ctime;
 }
 
+static int by_name(const void *one, const void *other)
+{
+	return strcmp(*(char *const *)one, *(char *const *)other);
+}
+
+void scan_sort(struct strings *strings)
+{
+	if (strings->count)
+		qsort((void *)strings->list, strings->count, sizeof(*strings->list), by_name);
+}
+
+static bool is_held(const struct walk *walk)
+{
+	const struct strings *held = walk->scanner->held;
+
+	return held->count && bsearch((const void *)&walk->path.bytes, (const void *)held->list,
+				      held->count, sizeof(*held->list), by_name);
+}
+
 /* A file that was written just before it was read may be written again within the same tick. */
 static bool is_vouched_for(const struct walk *walk, const struct entry *old,
 			   const struct entry *now)
@@ -149,7 +168,7 @@ static bool is_vouched_for(const struct walk *walk, const struct entry *old,
 	int64_t lag_ms = old->ctime % (int64_t)NS_PER_SECOND ? FINE_LAG_MS : COARSE_LAG_MS;
 	int64_t safe_time = (int64_t)walk->precedent_time - lag_ms * (int64_t)NS_PER_MS;
 
-	return has_same_status(old, now) && old->ctime < safe_time &&
+	return has_same_status(old, now) && old->ctime < safe_time && !is_held(walk) &&
 	       store_has(walk->store, &old->content);
 }
 
@@ -188,11 +207,6 @@ static int read_symlink(struct walk *walk, int folder, const char *name, struct 
 			    &entry->content);
 }
 
-static int by_name(const void *one, const void *other)
-{
-	return strcmp(*(char *const *)one, *(char *const *)other);
-}
-
 static bool read_names(int fd, struct strings *names)
 {
 	_Alignas(struct dirent64) char batch[32 << 10];
@@ -207,8 +221,7 @@ static bool read_names(int fd, struct strings *names)
 			at += file->d_reclen;
 		}
 	}
-	if (names->count)
-		qsort((void *)names->list, names->count, sizeof(*names->list), by_name);
+	scan_sort(names);
 	return !size;
 }
 

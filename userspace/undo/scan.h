@@ -12,6 +12,8 @@ struct precedent {
 struct scanner {
 	struct intake *intake;
 	uint64_t largest_file;
+	/* Sorted. Writing through a mapping may leave their times as they were. */
+	const struct strings *held;
 	bool only_counts; /* it reads no file, and stores nothing */
 	/* For each file that has to be read. */
 	void (*was_read)(void *data, uint64_t size);
@@ -19,5 +21,6 @@ struct scanner {
 	void *data;
 };
 
+void scan_sort(struct strings *strings);
 int scan_folder(const struct scanner *scanner, const char *path, const struct precedent *precedent,
 		struct entry *out);

@@ -18,7 +18,7 @@ struct taking {
 	struct store *store;
 	const struct scan_options *options;
 	struct intake intake;
-	struct strings folders;
+	struct strings folders, held;
 	struct precedent *precedents;
 	struct scan_progress progress;
 	uint64_t streamed; /* of the file that is being read */
@@ -78,6 +78,7 @@ static void count_totals(struct taking *taking)
 	const struct scanner scanner = {
 		.intake = &taking->intake,
 		.largest_file = taking->options->largest_file,
+		.held = &taking->held,
 		.only_counts = true,
 		.was_read = count_file,
 		.data = &taking->progress,
@@ -157,6 +158,7 @@ static int scan_folders(struct taking *taking, Snapshot *snapshot)
 	const struct scanner scanner = {
 		.intake = &taking->intake,
 		.largest_file = taking->options->largest_file,
+		.held = &taking->held,
 		.was_read = report_file,
 		.left_out = report_omission,
 		.data = taking,
@@ -202,6 +204,13 @@ static int take(struct taking *taking, Snapshot *snapshot)
 	return 0;
 }
 
+static void add_paths(struct strings *out, const ProtobufCBinaryData *paths, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		strings_take(out,
+			     text_to_string((struct text){ (char *)paths[i].data, paths[i].len }));
+}
+
 int snapshot_take(struct store *store, const Timeline *timeline, const struct scan_options *options,
 		  Snapshot **out)
 {
@@ -220,14 +229,19 @@ int snapshot_take(struct store *store, const Timeline *timeline, const struct sc
 	err = store_hold(store, LOCK_SH);
 	if (err < 0)
 		return err;
-	for (size_t i = 0; i < timeline->n_folders; i++)
-		strings_take(&taking.folders, xstrndup((const char *)timeline->folders[i].data,
-						       timeline->folders[i].len));
+	add_paths(&taking.folders, timeline->folders, timeline->n_folders);
+	if (timeline->n_snapshots) {
+		const Snapshot *last = timeline->snapshots[timeline->n_snapshots - 1];
+
+		add_paths(&taking.held, last->held, last->n_held);
+		scan_sort(&taking.held);
+	}
 	taking.precedents = xcalloc(timeline->n_folders + 1, sizeof(*taking.precedents));
 	err = take(&taking, snapshot);
 	intake_free(&taking.intake);
 	store_release(store);
 	strings_free(&taking.folders);
+	strings_free(&taking.held);
 	free(taking.precedents);
 	if (err >= 0)
 		*out = take_ptr(&snapshot);
