@@ -25,7 +25,7 @@ sanitized-unit-tests:
 
 # The fuzzers share the sanitized objects. Only those that read a client's or a server's bytes
 # report their coverage, so that the other tests stay fast.
-FUZZED_SOURCES := $(GATEWAY_SOURCES) $(wildcard tests/fuzz/*.c userspace/aws/*.c userspace/sql/*.c \
+FUZZED_SOURCES := $(GATEWAY_SOURCES) $(wildcard tests/fuzz/*.c userspace/replay/*.c userspace/aws/*.c userspace/sql/*.c \
 	$(patsubst %,userspace/policy/%.c,http_request fields* media overrides params spelling url_path)) userspace/journal/mask.c \
 	$(patsubst %,userspace/undo/%.c,envelope listing object packfile timeline)
 $(call objects,$(FUZZED_SOURCES)) $(LLHTTP_OBJECTS): CPPFLAGS += $(COVERAGE)

@@ -156,13 +156,13 @@ pid_t start_reins(const char *state, const char *const *words, int out, int err)
 	char self[PATH_MAX] = "";
 	ssize_t length = readlink("/proc/self/exe", self, sizeof(self) - 1);
 	_cleanup_(freep) char *program = xasprintf("%s/../../reins", dirname(self));
-	const char *argv[16] = { "reins", words[0], "--state-dir", state };
+	const char *argv[16] = { "reins", words[0], state ? "--state-dir" : NULL, state };
 	pid_t pid;
 
 	assert_true(length > 0);
 	for (size_t i = 1; words[i]; i++) {
 		assert_true(i + 4 < ARRAY_SIZE(argv));
-		argv[i + 3] = words[i];
+		argv[i + (state ? 3 : 1)] = words[i];
 	}
 	assert_string_equal(access(program, X_OK) == 0 ? "is built" : program, "is built");
 	pid = fork();

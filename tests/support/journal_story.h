@@ -27,7 +27,8 @@ struct outcome {
 	const char *out, *err; /* until the next call */
 };
 
-/* Starts the `reins` of this build, in UTC, with its output on these descriptors. */
+/* Starts the `reins` of this build, in UTC, with its output on these descriptors. `state` may be
+ * NULL. */
 pid_t start_reins(const char *state, const char *const *words, int out, int err);
 int finish_reins(pid_t pid);
 struct outcome run_reins(const char *state, const char *const *words);

@@ -365,7 +365,10 @@ static int start_run(struct scene *scene, char **words)
 	if (err < 0)
 		return err;
 	array_push(scene->catalog.runs, scene->catalog.count, scene->run);
-	return record(scene, scene->run, &(struct event){ .op = OP(START) });
+	return record(scene, scene->run,
+		      &(struct event){ .op = OP(START),
+				       .cwd = text_of(run.workspace),
+				       .path = text_of(run.home) });
 }
 
 static int flush(struct scene *scene)
