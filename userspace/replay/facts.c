@@ -1,7 +1,16 @@
+/* A name is known by its hash alone. A dictionary's texts would take a third of a replay's time. */
 #include "replay/facts.h"
 
+#include "base/clock.h"
+#include "journal/dictionary.h"
+
 enum {
-	MAX_NAME_BYTES = 256 << 20,
+	FIRST_SLOT_COUNT = 1024,
+};
+
+struct fact_slot {
+	uint64_t key; /* 0 if it is free */
+	struct fact fact;
 };
 
 struct formatted endpoint_name(const struct event *event)
@@ -13,24 +22,54 @@ struct formatted endpoint_name(const struct event *event)
 	return name;
 }
 
-struct fact facts_about(const struct facts *facts, struct text name)
+static uint64_t key_of(const struct facts *facts, struct text name)
 {
-	uint32_t number = dictionary_find(&facts->names, name);
-
-	return number ? facts->list[number - 1] : (struct fact){ 0 };
+	return text_hash(facts->seed, name) ?: 1;
 }
 
-/* It lasts until the next call. What finds no room is forgotten. */
+/* The one that has the key, or else the free one that would. */
+static struct fact_slot *slot_of(const struct facts *facts, uint64_t key)
+{
+	for (uint64_t place = key;; place++) {
+		struct fact_slot *slot = &facts->slots[place & (facts->slot_count - 1)];
+
+		if (!slot->key || slot->key == key)
+			return slot;
+	}
+}
+
+static void grow(struct facts *facts)
+{
+	const struct facts old = *facts;
+
+	facts->seed = old.seed ?: clock_ns(CLOCK_MONOTONIC);
+	facts->slot_count = 2 * old.slot_count ?: FIRST_SLOT_COUNT;
+	facts->slots = xcalloc(facts->slot_count, sizeof(*facts->slots));
+	for (size_t i = 0; i < old.slot_count; i++)
+		if (old.slots[i].key)
+			*slot_of(facts, old.slots[i].key) = old.slots[i];
+	free(old.slots);
+}
+
+struct fact facts_about(const struct facts *facts, struct text name)
+{
+	return facts->count && name.size ? slot_of(facts, key_of(facts, name))->fact
+					 : (struct fact){ 0 };
+}
+
+/* It lasts until the next call. */
 static struct fact *fact_for(struct facts *facts, struct text name)
 {
-	static struct fact forgotten;
-	uint32_t number = facts->names.bytes.size < MAX_NAME_BYTES
-				  ? dictionary_add(&facts->names, name)
-				  : dictionary_find(&facts->names, name);
+	struct fact_slot *slot;
+	uint64_t key;
 
-	if (number > facts->count)
-		array_push(facts->list, facts->count, (struct fact){ 0 });
-	return number ? &facts->list[number - 1] : &forgotten;
+	if (2 * facts->count >= facts->slot_count)
+		grow(facts);
+	key = key_of(facts, name);
+	slot = slot_of(facts, key);
+	facts->count += !slot->key;
+	slot->key = key;
+	return &slot->fact;
 }
 
 static void learn_folders_above(struct facts *facts, struct text path)
@@ -103,7 +142,6 @@ void facts_learn(struct facts *facts, const struct event *event)
 
 void facts_free(struct facts *facts)
 {
-	dictionary_free(&facts->names);
-	free(facts->list);
+	free(facts->slots);
 	*facts = (struct facts){ 0 };
 }

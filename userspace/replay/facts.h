@@ -1,7 +1,6 @@
 /* What a run's events tell about its files and hosts, beyond what each says of itself. */
 #pragma once
 
-#include "journal/dictionary.h"
 #include "replay/judge.h"
 
 /* Of one name. */
@@ -16,9 +15,9 @@ struct fact {
 
 /* Zeroed knows nothing. */
 struct facts {
-	struct dictionary names;
-	struct fact *list;
-	size_t count;
+	struct fact_slot *slots; /* at most half are taken */
+	size_t count, slot_count;
+	uint64_t seed;
 };
 
 void facts_learn(struct facts *facts, const struct event *event);
