@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/message.h"
-#include "cli/held_files.h"
+#include "kernel/held_files.h"
 #include "kernel/cgroup.h"
 
 typedef Reins__Internal__Cue Cue;

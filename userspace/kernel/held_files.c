@@ -1,4 +1,4 @@
-#include "cli/held_files.h"
+#include "kernel/held_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
