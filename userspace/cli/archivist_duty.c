@@ -6,8 +6,8 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/message.h"
-#include "kernel/held_files.h"
 #include "kernel/cgroup.h"
+#include "kernel/held_files.h"
 
 typedef Reins__Internal__Cue Cue;
 typedef Reins__Internal__Snapshot__Cause Cause;
