@@ -42,6 +42,13 @@ static char *describe(const struct scan_progress *now)
 			 format_size(now->total_bytes).text);
 }
 
+/* Totals are known before the end only if there is much to read. */
+static bool is_due(const struct progress *progress, const struct scan_progress *now)
+{
+	return has_passed(progress->next_drawing) ||
+	       (!progress->is_drawn && now->files < now->total_files);
+}
+
 static void draw(void *data, const struct scan_progress *now)
 {
 	struct progress *progress = data;
@@ -49,7 +56,7 @@ static void draw(void *data, const struct scan_progress *now)
 	struct winsize size = { 0 };
 	pid_t foreground;
 
-	if (!progress->has_terminal || !has_passed(progress->next_drawing))
+	if (!progress->has_terminal || !is_due(progress, now))
 		return;
 	progress->next_drawing = clock_ns(CLOCK_MONOTONIC) + DRAWING_MS * NS_PER_MS;
 	foreground = tcgetpgrp(STDERR_FILENO);
