@@ -23,8 +23,13 @@ static void take(void *data, const struct piece *piece)
 	struct attempt *attempt = data;
 	struct transcript *transcript =
 		piece->is_complaint ? &attempt->warnings : &attempt->transcript;
+	/* What an agent has named is always indented. */
+	bool is_heading = !piece->is_complaint && !piece->is_continuation &&
+			  !text_starts_with(piece->text, " ");
+	enum style style = is_heading ? STYLE_STRONG : STYLE_PLAIN;
 
-	transcript_add(transcript, piece->is_complaint ? STYLE_WARNING : STYLE_PLAIN, piece);
+	attempt->has_nothing_to_do |= is_heading && text_starts_with(piece->text, "Nothing ");
+	transcript_add(transcript, piece->is_complaint ? STYLE_WARNING : style, piece);
 	transcript_thin(transcript, BUDGET);
 }
 
@@ -42,6 +47,12 @@ enum progress attempt_advance(struct attempt *attempt)
 			       errand_ending(&attempt->errand).text);
 	}
 	return progress;
+}
+
+const struct transcript *attempt_lines(const struct attempt *attempt)
+{
+	/* A warning may tell what it is waiting for. */
+	return attempt->warnings.count ? &attempt->warnings : &attempt->transcript;
 }
 
 void attempt_free(struct attempt *attempt)

@@ -21,9 +21,12 @@ struct attempt {
 		ATTEMPT_PARTIAL,
 		ATTEMPT_FAILED,
 	} state;
+	bool has_nothing_to_do;
 };
 
 void attempt_start(struct attempt *attempt, const struct scope *scope, enum deed deed, bool is_dry);
 enum progress attempt_advance(struct attempt *attempt);
+/* What to show of it just now. */
+const struct transcript *attempt_lines(const struct attempt *attempt);
 /* Kills it, unless it is over. */
 void attempt_free(struct attempt *attempt);

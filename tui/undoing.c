@@ -76,13 +76,16 @@ static void close_result(struct view *view)
 
 static enum progress advance_result(struct view *view)
 {
-	pager_mend_cursor((struct pager *)view);
+	struct pager *pager = (struct pager *)view;
+
+	pager->transcript = attempt_lines(&job.attempt);
+	pager_mend_cursor(pager);
 	if (job.attempt.state == ATTEMPT_UNDER_WAY)
 		return PROGRESS_WAITING;
 	view->hints = job.attempt.state == ATTEMPT_FAILED ? "u undo  U redo"
 		      : job.deed == DEED_UNDO		  ? "U take the undo back"
 							  : "u undo again";
-	pager_rest_at_end((struct pager *)view);
+	pager_rest_at_end(pager);
 	return PROGRESS_DONE;
 }
 
@@ -96,7 +99,7 @@ static void paint_result_heading(struct view *view, struct pen *pen)
 
 static const struct view_kind result_view = {
 	.size = sizeof(struct pager),
-	.hints = "",
+	.hints = "It goes on if you leave.",
 	PAGER_FUNCTIONS,
 	.close = close_result,
 	.advance = advance_result,
@@ -131,6 +134,7 @@ static enum progress advance_preview(struct view *view)
 		attempt_start(attempt, &preview->pager.scope, preview->deed, true);
 	}
 	progress = attempt_advance(attempt);
+	preview->pager.transcript = attempt_lines(attempt);
 	pager_mend_cursor(&preview->pager);
 	if (progress == PROGRESS_DONE)
 		pager_rest_at_end(&preview->pager);
@@ -209,8 +213,10 @@ static void ask(struct preview *preview)
 
 static bool can_go_ahead(const struct preview *preview)
 {
-	return preview->attempt.state == ATTEMPT_COMPLETE ||
-	       preview->attempt.state == ATTEMPT_PARTIAL;
+	const struct attempt *attempt = &preview->attempt;
+
+	return !attempt->has_nothing_to_do &&
+	       (attempt->state == ATTEMPT_COMPLETE || attempt->state == ATTEMPT_PARTIAL);
 }
 
 void undoing_ask_if_due(void)
@@ -252,16 +258,16 @@ static void offer_pause(const struct scope *scope, enum deed deed)
 void undoing_offer(const struct scope *scope, enum deed deed)
 {
 	struct preview *preview = preview_on_show();
-	/* A redo takes back all of the latest undo. */
-	struct scope whole = { .run = scope->run };
+	const struct scope without_seq = { .run = scope->run, .path = scope->path };
 
-	scope = deed == DEED_REDO ? &whole : scope;
+	if (deed == DEED_REDO)
+		scope = &without_seq;
 	if (is_running(scope->run))
 		offer_pause(scope, deed);
-	else if (!preview || preview->deed != deed || preview->attempt.state == ATTEMPT_FAILED)
-		show_preview(scope, deed);
-	else if (can_go_ahead(preview))
+	else if (preview && preview->deed == deed && can_go_ahead(preview))
 		ask(preview);
+	else
+		show_preview(scope, deed);
 }
 
 enum progress undoing_advance(void)

@@ -58,6 +58,31 @@ test_a_run_is_paused_resumed_and_killed_but_only_after_a_yes() {
 	close_dashboard
 }
 
+test_a_running_run_is_paused_before_it_is_undone() {
+	put old
+	start_agent --undo
+	answers ok unlink old
+	launch reins top "$RUN"
+	shows 'delete +./old' 'D diff  u undo'
+	press 1 u
+	shows "The run $RUN is running. Pause it first\\? +y/n"
+	press n
+	shows '!y/n' "$RUN agent +running"
+	press u
+	shows 'Pause it first'
+	press y
+	shows 'restore +old' "Undo the run $RUN\\? +y/n"
+	is_frozen
+	[[ ! -e old ]]
+	press y
+	shows "The undo of the run $RUN is done"
+	same "$(<old)" dummy
+	press r
+	shows "Resumed the run $RUN"
+	answers ok read old
+	close_dashboard
+}
+
 # hold_in_sight ACTION...: the cursor comes to its question.
 hold_in_sight() {
 	held "$@"
