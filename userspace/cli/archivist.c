@@ -19,6 +19,10 @@ static int keep_only_stderr_and(int channel)
 
 	close(channel);
 	null = open("/dev/null", O_RDWR);
+	if (kept < 0 || null < 0) {
+		say("cannot open /dev/null: %s", strerror(errno));
+		_exit(1);
+	}
 	dup2(null, STDIN_FILENO);
 	dup2(null, STDOUT_FILENO);
 	if (fcntl(STDERR_FILENO, F_GETFD) < 0)
@@ -57,7 +61,7 @@ static int hear_outcome(int channel)
 	if (message_read(channel, &reins__internal__report__descriptor, MAX_MESSAGE_SIZE, &report) <
 	    0)
 		return fail(-ECHILD,
-			    "the process that takes the snapshot was killed; is memory short?");
+			    "the process that takes the snapshot has died; is memory short?");
 	return *report->problem ? fail(-EIO, "%s", report->problem) : 0;
 }
 

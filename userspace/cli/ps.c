@@ -108,6 +108,16 @@ static void print_runs(const struct catalog *catalog, const Response *response, 
 		say("%s to answer; see `reins pending`", format_plural(questions, "question").text);
 }
 
+static void tell_of_failed_checkpoints(const struct catalog *catalog)
+{
+	for (size_t i = 0; i < catalog->count; i++) {
+		const RunInfo *run = catalog->runs[i];
+
+		if (!run->ended && *run->undo_problem && fflush(stdout) == 0)
+			say("a checkpoint of the run %08x failed: %s", run->id, run->undo_problem);
+	}
+}
+
 static int run_ps(int argc, char **argv)
 {
 	static const struct option options[] = {
@@ -137,6 +147,7 @@ static int run_ps(int argc, char **argv)
 	if (catalog.damaged)
 		say("%s could not be read", format_plural(catalog.damaged, "run").text);
 	print_runs(&catalog, response, all, json);
+	tell_of_failed_checkpoints(&catalog);
 	return EXIT_YES;
 }
 

@@ -248,6 +248,7 @@ static void take_begun(struct archive *archive, Cue *reply)
 	*reply = archive->news;
 	reply->next_seq = next_seq;
 	archive->news = (Cue)REINS__INTERNAL__CUE__INIT;
+	archive->news.has_ended = reply->has_ended; /* should this one be cut short */
 	archive->is_busy = true;
 	archive->is_at_last = reply->has_ended;
 	for (size_t i = 0; i < archive->petition_count; i++)

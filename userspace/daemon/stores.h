@@ -5,5 +5,5 @@
 #include "undo/limits.h"
 
 /* Prunes them too, now and from time to time. */
-void stores_apply(struct undo_limits limits);
+void stores_apply(struct undo_limits given);
 void serve_undo_store(struct call *call);

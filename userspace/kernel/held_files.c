@@ -44,17 +44,18 @@ static void search_descriptors(struct search *search, pid_t pid)
 {
 	_cleanup_(freep) char *path = xasprintf("/proc/%d/fd", pid);
 	_cleanup_(closedirp) DIR *descriptors = opendir(path);
+	const int folder = descriptors ? dirfd(descriptors) : -1;
 	const struct dirent *entry;
 
-	if (!descriptors)
+	if (folder < 0)
 		note_failure(search, pid);
-	while (descriptors && (entry = readdir(descriptors))) {
+	while (folder >= 0 && (entry = readdir(descriptors))) {
 		char target[PATH_MAX] = { 0 };
 		struct stat link;
 
-		if (fstatat(dirfd(descriptors), entry->d_name, &link, AT_SYMLINK_NOFOLLOW) == 0 &&
+		if (fstatat(folder, entry->d_name, &link, AT_SYMLINK_NOFOLLOW) == 0 &&
 		    S_ISLNK(link.st_mode) && link.st_mode & S_IWUSR &&
-		    readlinkat(dirfd(descriptors), entry->d_name, target, sizeof(target) - 1) > 0)
+		    readlinkat(folder, entry->d_name, target, sizeof(target) - 1) > 0)
 			note(search, target);
 	}
 }

@@ -66,7 +66,7 @@ int snapshot_discard(struct store *store)
 static int shrink(struct store *store, struct run_ids *forgotten, size_t most)
 {
 	for (;; forgotten->count = MIN(forgotten->count + 1 + forgotten->count / 4, most)) {
-		uint64_t usage;
+		uint64_t usage = 0;
 		int err = store_prune(store, is_spared, forgotten);
 
 		if (!err)
