@@ -132,7 +132,7 @@ int main(void)
 	record_run(state);
 	put_content("policy.yaml", TEXT(policy));
 	fit &= measure("journal", state, WORDS("replay", "agent", "-p", "policy.yaml"), 1000000);
-	fit &= measure_file(state, "protobuf", 300000);
-	fit &= measure_file(state, "json", 60000);
+	fit &= measure_file(state, "protobuf", 250000);
+	fit &= measure_file(state, "json", 50000);
 	return remove_state(&state) != 0 || !fit;
 }

@@ -243,7 +243,7 @@ static int read_file(struct session *session)
 	return got;
 }
 
-/* Sets NULL for all. */
+/* With no RUN, it leaves `out` NULL. */
 static int choose_run(const struct session *session, const RunInfo **out)
 {
 	_cleanup_(freep) RunInfo **runs =
@@ -251,7 +251,6 @@ static int choose_run(const struct session *session, const RunInfo **out)
 	const struct catalog catalog = { .runs = runs, .count = session->subject_count };
 	int err = 0;
 
-	*out = NULL;
 	for (size_t i = 0; i < catalog.count; i++)
 		runs[i] = session->subjects[i].run;
 	if (session->file && session->reference)
@@ -293,7 +292,7 @@ static int print_results(const struct session *session, const RunInfo *chosen)
 static int run_replay(int argc, char **argv)
 {
 	_cleanup_(session_free) struct session session = { 0 };
-	const RunInfo *chosen;
+	const RunInfo *chosen = NULL;
 	int err = read_options(&session, argc, argv);
 
 	if (!err)

@@ -38,9 +38,10 @@ static void recall_actions(struct aws_call *call, struct text recorded)
 		const struct aws_service *service =
 			text_next_part(&name, ':', &prefix) ? aws_service_named(prefix) : NULL;
 		struct aws_action alike = { 0 };
+		_cleanup_(freep) char *operation = text_to_string(name);
 
 		for (size_t i = 0; i < shown.action_count; i++)
-			if (text_equal(name, text_of(shown.actions[i].operation)))
+			if (strcmp(operation, shown.actions[i].operation) == 0)
 				alike = shown.actions[i];
 		if (service)
 			aws_call_add(call, service, name, alike.aliases[0], alike.aliases[1]);

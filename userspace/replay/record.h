@@ -15,5 +15,5 @@ struct record_reader {
 
 /* Fields that this version does not know are passed over, as are the values of such enums. */
 int record_read_json(struct record_reader *reader, struct text line);
-int record_read_protobuf(struct record_reader *reader, struct text message);
+int record_read_protobuf(struct record_reader *reader, struct text bytes);
 void record_reader_free(struct record_reader *reader);
