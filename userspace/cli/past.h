@@ -4,6 +4,7 @@
 #include "cli/reading.h"
 #include "undo/changes.h"
 #include "undo/elsewhere.h"
+#include "undo/limits.h"
 
 /* Zero it, and set `source.state_dir` if the user named one. */
 struct past {
@@ -17,7 +18,9 @@ struct past {
 	/* Each is a reason why changes may be missing, such as "the run lost 12 events". */
 	struct strings gaps;
 
-	int folder; /* of the store */
+	struct undo_limits limits;
+	int folder;	    /* of the store */
+	bool is_up_to_date; /* the daemon says that the snapshots have all that the run has done */
 };
 
 /* Of `--to` or `--from`. Anything but a positive number is a usage error. */
@@ -27,11 +30,16 @@ int past_parse_seq(const char *option, const char *value, uint64_t *out);
  * chooses an event of the run, or with 0 its start.
  */
 int past_open(struct past *past, const char *run, uint64_t seq);
+/* Appends them as absolute paths. From outside the run's folders, `.` is the workspace. */
+int past_resolve_paths(const struct past *past, char *const *paths, size_t count,
+		       struct strings *out);
 /*
  * The run's changes after `since`, at or beneath the `paths` that the user typed, if any. For a run
  * with no final snapshot it takes the present state, and says so. It may add to `gaps`.
  */
 int past_find_changes(struct past *past, char *const *paths, size_t path_count,
 		      struct changes *out);
+/* Adds a gap for the `doubtful` of some changes, unless that is 0. */
+void past_note_doubts(struct past *past, size_t doubtful);
 /* Also fits _cleanup_. */
 void past_close(struct past *past);

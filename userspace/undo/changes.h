@@ -29,7 +29,9 @@ struct changes {
 /* The run's changes after the snapshot with index `since`. Undos are not among them. */
 int changes_find(struct store *store, const Timeline *timeline, const struct footprint *footprint,
 		 size_t since, struct changes *out);
-/* Keeps those at or beneath one of these absolute paths. */
+/* NULL if the path is not listed, or is NULL. */
+const struct changed_path *changes_lookup(const struct changes *changes, const char *path);
+/* Keeps those at or beneath one of these absolute paths, and the other name of a renamed one. */
 void changes_narrow(struct changes *changes, const struct strings *paths);
 /* Also fits _cleanup_. */
 void changes_free(struct changes *changes);
