@@ -14,7 +14,7 @@ enum {
 	EDITS = 10,
 	ROUNDS = 7,
 	CHECKPOINTS = 3000,
-	SAMPLE = 301,
+	SAMPLE = 101,
 };
 
 static const double max_first_ratio = 1, max_later_ratio = 2, max_slowdown = 3;
@@ -90,9 +90,9 @@ static void ignore_progress(void *data, const struct scan_progress *progress)
 	(void)data, (void)progress;
 }
 
-static struct store *open_run(uint32_t run, Timeline **timeline)
+static struct store *open_run(const char *path, uint32_t run, Timeline **timeline)
 {
-	_cleanup_(closep) int folder = open("../store", O_RDONLY);
+	_cleanup_(closep) int folder = open(path, O_RDONLY);
 	struct store *store;
 
 	check(store_open(folder, 10ULL << 30, &store));
@@ -121,7 +121,7 @@ static double time_snapshot(uint32_t run)
 
 	if (!child) {
 		Timeline *timeline;
-		struct store *store = open_run(run, &timeline);
+		struct store *store = open_run("../store", run, &timeline);
 
 		add_snapshot(store, timeline);
 		_exit(0);
@@ -198,24 +198,34 @@ static bool measure_later(void)
 			    median(status, ROUNDS), max_later_ratio);
 }
 
+static double time_checkpoint(struct store *store, Timeline *timeline)
+{
+	uint64_t start;
+
+	write_file("file.c");
+	start = clock_ns(CLOCK_MONOTONIC);
+	add_snapshot(store, timeline);
+	return seconds_since(start);
+}
+
+/* The two take turns, so that both meet the same load. */
 static bool measure_checkpoints(void)
 {
-	static double seconds[CHECKPOINTS];
-	_cleanup_(message_freep) Timeline *timeline = NULL;
-	_cleanup_(store_closep) struct store *store = NULL;
+	_cleanup_(message_freep) Timeline *long_run = NULL, *short_run = NULL;
+	_cleanup_(store_closep) struct store *used = NULL, *fresh = NULL;
+	double late[SAMPLE], early[SAMPLE];
 
 	check(chdir("../small"));
-	store = open_run(100, &timeline);
-	for (size_t i = 0; i < CHECKPOINTS; i++) {
-		uint64_t start;
-
-		write_file("file.c");
-		start = clock_ns(CLOCK_MONOTONIC);
-		add_snapshot(store, timeline);
-		seconds[i] = seconds_since(start);
+	used = open_run("../store", 100, &long_run);
+	fresh = open_run("../fresh", 100, &short_run);
+	for (size_t i = 0; i < CHECKPOINTS; i++)
+		time_checkpoint(used, long_run);
+	for (size_t i = 0; i < SAMPLE; i++) {
+		late[i] = time_checkpoint(used, long_run);
+		early[i] = time_checkpoint(fresh, short_run);
 	}
-	return compare("checkpoint 3,000 of a run", median(seconds + CHECKPOINTS - SAMPLE, SAMPLE),
-		       "the first ", median(seconds, SAMPLE), max_slowdown);
+	return compare("after 3,000 checkpoints", median(late, SAMPLE), "a new store",
+		       median(early, SAMPLE), max_slowdown);
 }
 
 static bool measure(void)
@@ -226,7 +236,8 @@ static bool measure(void)
 	int store;
 
 	check(chdir(top));
-	check(mkdir("work", 0700) | mkdir("small", 0700) | mkdir("store", 0700));
+	check(mkdir("work", 0700) | mkdir("small", 0700) | mkdir("store", 0700) |
+	      mkdir("fresh", 0700));
 	store = open("store", O_RDONLY);
 	check(chdir("work"));
 	/* Its repository lies outside, so that both see the same 100,000 files. */

@@ -69,6 +69,26 @@ static void only_what_changed_is_read(void **state)
 	assert_int_equal(site.progress.files, 1);
 }
 
+static void no_change_hides_among_untouched_folders(void **state)
+{
+	struct entry before;
+
+	(void)state;
+	shell("for i in $(seq 10 49); do mkdir -p $i/a/b && echo 1 >$i/a/b/f; done; "
+	      "mkfifo 15/a/b/p; echo too large >49/a/b/f");
+	site.options.largest_file = 5;
+	let_settle();
+	before = snap();
+	assert_memory_equal(snap().content.bytes, before.content.bytes, sizeof(before.content));
+	assert_string_equal(site.left_out.bytes, "/49/a/b/f:large ");
+	shell("echo 2 >10/a/b/f; rm 11/a/b/f; : >12/a/b/g; chmod 700 13/a/b; mv 14/a/b/f 14/a/b/e; "
+	      "chmod 600 15/a/b/p");
+	assert_string_equal(differences(before, snap()),
+			    "10/a/b/f:ff 11/a/b/f:f- 12/a/b/g:-f 13/a/b:dd 14/a/b/e:-f 14/a/b/f:f- "
+			    "15/a/b/p:pp ");
+	assert_int_equal(site.progress.files, 3);
+}
+
 /* The first report comes when the first file has been read. */
 static void run_once(void *command, const struct scan_progress *progress)
 {
@@ -290,12 +310,13 @@ static void any_depth_needs_few_descriptors(void **state)
 
 	(void)state;
 	nest(DEPTH);
+	snap();
 	getrlimit(RLIMIT_NOFILE, &limit);
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 100, limit.rlim_max });
 	err = try_snapshot();
 	setrlimit(RLIMIT_NOFILE, &limit);
 	assert_ok(err);
-	assert_int_equal(count_files_in(root_at(site.timeline, 0)), DEPTH + 1);
+	assert_int_equal(count_files_in(root_at(site.timeline, 1)), DEPTH + 1);
 }
 
 static void a_deep_folder_that_moves_does_not_lead_outside(void **state)
@@ -362,6 +383,7 @@ int main(void)
 		SITE_TEST(everything_is_kept),
 		SITE_TEST(differences_are_those_of_kind_mode_and_content),
 		SITE_TEST(only_what_changed_is_read),
+		SITE_TEST(no_change_hides_among_untouched_folders),
 		SITE_TEST(a_file_as_new_as_its_scan_is_read_again),
 		SITE_TEST(a_file_that_was_held_open_is_read_again),
 		SITE_TEST(names_may_change_during_the_scan),

@@ -1,21 +1,14 @@
 #include <limits.h>
-#include <linux/openat2.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/sysmacros.h>
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "undo/listing.h"
 #include "undo/scan.h"
+#include "undo/survey.h"
 
 enum {
 	/* Deeper folders are closed while the walk is beneath them. */
 	MAX_OPEN_FOLDERS = 64,
 	MAX_ATTEMPTS = 4,
-	/* How far a file's time may lag behind the clock: two ticks, or what FAT rounds off. */
-	FINE_LAG_MS = 20,
-	COARSE_LAG_MS = 2020,
 };
 
 /* What came of a look at one name, unless the whole scan fails. */
@@ -39,79 +32,22 @@ struct level {
 /* The levels are on the heap, since an agent chooses the depth. */
 struct walk {
 	const struct scanner *scanner;
-	struct store *store;
-	struct stat store_status;
-	uint64_t precedent_time;
+	struct sight sight;
+	struct survey survey;
 	struct buffer path;
 	struct level *levels;
 	size_t depth;
 };
 
-static int open_plainly(int folder, const char *path, int flags, bool stays_in_mount)
-{
-	struct open_how how = {
-		.flags = (uint64_t)(flags | O_CLOEXEC),
-		.resolve = RESOLVE_NO_SYMLINKS | (stays_in_mount ? RESOLVE_NO_XDEV : 0),
-	};
-
-	return (int)syscall(SYS_openat2, folder, path, &how, sizeof(how));
-}
-
-static int64_t nanoseconds_of(struct statx_timestamp time)
-{
-	return (int64_t)((uint64_t)time.tv_sec * NS_PER_SECOND + time.tv_nsec);
-}
-
 static int leave_out(struct entry *entry, enum omission omission)
 {
-	entry->kind = ENTRY_LEFT_OUT;
-	entry->omission = omission;
-	entry->content = (struct object_id){ 0 };
+	sight_omit(entry, omission);
 	return DONE;
 }
 
-static bool is_store(const struct walk *walk, const struct statx *status)
-{
-	return status->stx_ino == walk->store_status.st_ino &&
-	       makedev(status->stx_dev_major, status->stx_dev_minor) == walk->store_status.st_dev;
-}
-
-/* The name "" is the descriptor itself. */
 static bool describe(const struct walk *walk, int fd, const char *name, struct entry *out)
 {
-	uint64_t largest = walk->scanner->largest_file;
-	struct statx status;
-
-	if (statx(fd, name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_EMPTY_PATH,
-		  STATX_BASIC_STATS, &status) < 0)
-		return false;
-	*out = (struct entry){
-		.mode = status.stx_mode & ALLPERMS,
-		.uid = status.stx_uid,
-		.gid = status.stx_gid,
-		.links = status.stx_nlink,
-		.size = status.stx_size,
-		.inode = status.stx_ino,
-		.mtime = nanoseconds_of(status.stx_mtime),
-		.ctime = nanoseconds_of(status.stx_ctime),
-	};
-	if (walk->depth && status.stx_attributes & STATX_ATTR_MOUNT_ROOT)
-		leave_out(out, OMITTED_MOUNT);
-	else if (S_ISREG(status.stx_mode) && largest && status.stx_size > largest)
-		leave_out(out, OMITTED_TOO_LARGE);
-	else if (S_ISREG(status.stx_mode))
-		out->kind = ENTRY_FILE;
-	else if (is_store(walk, &status))
-		leave_out(out, OMITTED_UNREADABLE);
-	else if (S_ISDIR(status.stx_mode))
-		out->kind = ENTRY_FOLDER;
-	else if (S_ISLNK(status.stx_mode))
-		out->kind = ENTRY_SYMLINK;
-	else if (S_ISFIFO(status.stx_mode))
-		out->kind = ENTRY_FIFO;
-	else
-		leave_out(out, OMITTED_SPECIAL);
-	return true;
+	return sight_describe(&walk->sight, fd, name, !walk->depth, out);
 }
 
 /* Judges the errno of a call on something that was there a moment ago. */
@@ -136,48 +72,12 @@ static int handle_error(const struct walk *walk, struct entry *entry)
 	}
 }
 
-static bool has_same_status(const struct entry *one, const struct entry *other)
-{
-	return one->kind == other->kind && one->inode == other->inode && one->size == other->size &&
-	       one->mtime == other->mtime && one->ctime == other->ctime;
-}
-
-static int by_name(const void *one, const void *other)
-{
-	return strcmp(*(char *const *)one, *(char *const *)other);
-}
-
-void scan_sort(struct strings *strings)
-{
-	if (strings->count)
-		qsort((void *)strings->list, strings->count, sizeof(*strings->list), by_name);
-}
-
-static bool is_held(const struct walk *walk)
-{
-	const struct strings *held = walk->scanner->held;
-
-	return held->count && bsearch((const void *)&walk->path.bytes, (const void *)held->list,
-				      held->count, sizeof(*held->list), by_name);
-}
-
-/* A file that was written just before it was read may be written again within the same tick. */
-static bool is_vouched_for(const struct walk *walk, const struct entry *old,
-			   const struct entry *now)
-{
-	int64_t lag_ms = old->ctime % (int64_t)NS_PER_SECOND ? FINE_LAG_MS : COARSE_LAG_MS;
-	int64_t safe_time = (int64_t)walk->precedent_time - lag_ms * (int64_t)NS_PER_MS;
-
-	return has_same_status(old, now) && old->ctime < safe_time && !is_held(walk) &&
-	       store_has(walk->store, &old->content);
-}
-
 /* A file that will not hold still is kept as it was read; its times make the next scan read it. */
 static int read_file(struct walk *walk, int folder, const char *name, bool is_last_attempt,
 		     struct entry *entry)
 {
 	_cleanup_(closep) int fd =
-		open_plainly(folder, name, O_RDONLY | O_NONBLOCK | O_NOCTTY, walk->depth);
+		sight_open(folder, name, O_RDONLY | O_NONBLOCK | O_NOCTTY, walk->depth);
 	struct entry after;
 	int result;
 
@@ -189,7 +89,7 @@ static int read_file(struct walk *walk, int folder, const char *name, bool is_la
 	if (result)
 		return result < 0 ? result : leave_out(entry, OMITTED_UNREADABLE);
 	if (!is_last_attempt && entry->size <= PIECE_SIZE && describe(walk, fd, "", &after) &&
-	    !has_same_status(entry, &after))
+	    !entry_is_untouched(entry, &after))
 		return CHANGED;
 	walk->scanner->was_read(walk->scanner->data, entry->size);
 	return DONE;
@@ -207,40 +107,21 @@ static int read_symlink(struct walk *walk, int folder, const char *name, struct 
 			    &entry->content);
 }
 
-static bool read_names(int fd, struct strings *names)
-{
-	_Alignas(struct dirent64) char batch[32 << 10];
-	ssize_t size;
-
-	while ((size = getdents64(fd, batch, sizeof(batch))) > 0) {
-		for (ssize_t at = 0; at < size;) {
-			const struct dirent64 *file = (const struct dirent64 *)(batch + at);
-
-			if (strcmp(file->d_name, ".") != 0 && strcmp(file->d_name, "..") != 0)
-				strings_take(names, xstrdup(file->d_name));
-			at += file->d_reclen;
-		}
-	}
-	scan_sort(names);
-	return !size;
-}
-
 static int enter(struct walk *walk, int folder, const char *name, const struct entry *old,
 		 struct entry *entry)
 {
 	/* With the dot, a folder that may be listed but not searched is unreadable too. */
 	_cleanup_(freep) char *inside = xasprintf("%s/.", name);
-	_cleanup_(closep) int fd =
-		open_plainly(folder, inside, O_RDONLY | O_DIRECTORY, walk->depth);
+	_cleanup_(closep) int fd = sight_open(folder, inside, O_RDONLY | O_DIRECTORY, walk->depth);
 	_cleanup_(strings_free) struct strings names = { 0 };
 	struct level level = { .path_size = walk->path.size, .old = *old };
 
-	if (fd < 0 || !describe(walk, fd, "", entry) || !read_names(fd, &names))
+	if (fd < 0 || !describe(walk, fd, "", entry) || !sight_list(fd, &names))
 		return handle_error(walk, entry);
 	if (entry->kind != ENTRY_FOLDER)
 		return CHANGED;
 	/* Without the old list, which may have been pruned, everything is read. */
-	if (listing_open(walk->store, old, &level.old_listing) < 0)
+	if (listing_open(walk->sight.store, old, &level.old_listing) < 0)
 		level.old.kind = ENTRY_ABSENT;
 	level.fd = take_fd(&fd);
 	level.entry = *entry;
@@ -258,11 +139,13 @@ static int look_once(struct walk *walk, int folder, const char *name, const stru
 	*entry = (struct entry){ 0 };
 	if (!describe(walk, folder, name, entry))
 		return errno == ENOENT ? DONE : handle_error(walk, entry);
-	if (entry->kind == ENTRY_FOLDER)
+	if (entry->kind == ENTRY_FOLDER &&
+	    !(entry_is_untouched(old, entry) && survey_clears(&walk->survey, old)))
 		return enter(walk, folder, name, old, entry);
-	if (entry->kind != ENTRY_FILE && entry->kind != ENTRY_SYMLINK)
+	if (entry->kind == ENTRY_FIFO || entry->kind == ENTRY_LEFT_OUT)
 		return DONE;
-	if (is_vouched_for(walk, old, entry)) {
+	if (entry->kind == ENTRY_FOLDER ||
+	    sight_vouches(&walk->sight, walk->path.bytes, old, entry)) {
 		entry->content = old->content;
 		return DONE;
 	}
@@ -294,7 +177,7 @@ static const char *current_name(const struct level *level)
 /* Opens the deepest level again: as the parent of `child`, or by name if that has been moved. */
 static int reopen(const struct walk *walk, int child)
 {
-	int fd = open_plainly(child, "..", O_PATH, true);
+	int fd = sight_open(child, "..", O_PATH, true);
 	struct stat status;
 
 	if (fd >= 0 && fstat(fd, &status) == 0 &&
@@ -305,8 +188,7 @@ static int reopen(const struct walk *walk, int child)
 	for (size_t i = 0; fd >= 0 && i < walk->depth - 1; i++) {
 		_cleanup_(closep) int parent = fd;
 
-		fd = open_plainly(parent, current_name(&walk->levels[i]), O_PATH | O_DIRECTORY,
-				  true);
+		fd = sight_open(parent, current_name(&walk->levels[i]), O_PATH | O_DIRECTORY, true);
 	}
 	return fd;
 }
@@ -363,7 +245,7 @@ static int look_at_root(struct walk *walk, const char *path, const struct entry 
 	const char *name = strrchr(path, '/') + 1;
 	_cleanup_(freep) char *parent_path = xstrndup(path, (size_t)(name - path));
 	_cleanup_(closep) int parent =
-		open_plainly(AT_FDCWD, parent_path, O_PATH | O_DIRECTORY, false);
+		sight_open(AT_FDCWD, parent_path, O_PATH | O_DIRECTORY, false);
 	int result;
 
 	if (parent >= 0)
@@ -377,13 +259,17 @@ int scan_folder(const struct scanner *scanner, const char *path, const struct pr
 		struct entry *out)
 {
 	struct walk walk = { .scanner = scanner,
-			     .store = scanner->intake->store,
-			     .precedent_time = precedent->time };
+			     .sight = { .store = scanner->intake->store,
+					.largest_file = scanner->largest_file,
+					.held = scanner->held,
+					.precedent_time = precedent->time } };
 	struct entry entry = { 0 };
 	int result;
 
-	if (fstatat(walk.store->folder, walk.store->home ?: ".", &walk.store_status, 0) < 0)
+	if (fstatat(walk.sight.store->folder, walk.sight.store->home ?: ".",
+		    &walk.sight.store_status, 0) < 0)
 		return fail_errno("cannot read the undo store");
+	walk.survey = survey_take(&walk.sight, path, &precedent->root);
 	buffer_add(&walk.path, text_of(path));
 	result = look_at_root(&walk, path, &precedent->root, &entry);
 	for (; result >= 0; result = step(&walk, &entry)) {
@@ -401,6 +287,7 @@ int scan_folder(const struct scanner *scanner, const char *path, const struct pr
 	}
 	while (walk.depth)
 		free_level(&walk.levels[--walk.depth]);
+	survey_free(&walk.survey);
 	free(walk.levels);
 	buffer_free(&walk.path);
 	*out = entry;

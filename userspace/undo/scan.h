@@ -21,6 +21,5 @@ struct scanner {
 	void *data;
 };
 
-void scan_sort(struct strings *strings);
 int scan_folder(const struct scanner *scanner, const char *path, const struct precedent *precedent,
 		struct entry *out);

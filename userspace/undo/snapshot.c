@@ -5,6 +5,7 @@
 #include "undo/envelope.h"
 #include "undo/listing.h"
 #include "undo/scan.h"
+#include "undo/sight.h"
 #include "undo/snapshot.h"
 
 enum {
@@ -234,7 +235,7 @@ int snapshot_take(struct store *store, const Timeline *timeline, const struct sc
 		const Snapshot *last = timeline->snapshots[timeline->n_snapshots - 1];
 
 		add_paths(&taking.held, last->held, last->n_held);
-		scan_sort(&taking.held);
+		sight_sort(&taking.held);
 	}
 	taking.precedents = xcalloc(timeline->n_folders + 1, sizeof(*taking.precedents));
 	err = take(&taking, snapshot);
