@@ -4,11 +4,6 @@
 
 #include "base/error.h"
 
-static bool is_binary(struct text text)
-{
-	return text.size && memchr(text.bytes, 0, text.size);
-}
-
 static git_merge_file_input input_of(struct text text)
 {
 	return (git_merge_file_input){
@@ -34,7 +29,7 @@ int merge_back(struct text before, struct text after, struct text present, struc
 	git_merge_file_result result = { 0 };
 	bool is_clean;
 
-	if (is_binary(before) || is_binary(after) || is_binary(present))
+	if (is_unmergeable(before) || is_unmergeable(after) || is_unmergeable(present))
 		return 1;
 	if (!is_started && git_libgit2_init() < 0)
 		return library_failure();
