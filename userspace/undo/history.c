@@ -1,6 +1,7 @@
 #include "undo/history.h"
 
 #include <openssl/sha.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 

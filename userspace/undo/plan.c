@@ -26,7 +26,7 @@ void item_refuse(struct plan_item *item, enum conflict conflict)
 		item->detail = xstrdup(failure());
 	item->conflict = conflict;
 	item->action = UNDO_NOTHING;
-	version_set(&item->wanted, &(struct version){ item->present });
+	version_set(&item->wanted, &(struct version){ .entry = item->present });
 }
 
 static int note_present(void *data, const char *path, const struct entry *absent,
@@ -126,10 +126,10 @@ static int rewind_to(struct store *store, const struct plan_item *item, size_t c
 {
 	int result = CONFLICT_NONE;
 
-	version_set(out, &(struct version){ item->present });
+	version_set(out, &(struct version){ .entry = item->present });
 	for (size_t i = item->revision_count; !result && i-- > count;) {
 		const struct revision *revision = &item->revisions[i];
-		const struct version before = { revision->step.before };
+		const struct version before = { .entry = revision->step.before };
 
 		if (revision == arrival_of(item) && out->entry.kind == ENTRY_FILE &&
 		    can_take_edits(item->moved_from))
@@ -184,6 +184,11 @@ static void resolve(const struct planner *planner, struct plan_item *item)
 	const struct plan_request *request = planner->request;
 	int result;
 
+	/* Nothing is known of what is in a folder that was left out. */
+	if (item->parent && (item->parent->present.omission == OMITTED_UNREADABLE ||
+			     item->parent->present.omission == OMITTED_MOUNT))
+		item->present = (struct entry){ .kind = ENTRY_LEFT_OUT,
+						.omission = item->parent->present.omission };
 	item->wanted.entry = item->present;
 	if (!item->is_chosen || (is_undone(request, item) && is_undone(request, item->moved_from) &&
 				 is_undone(request, item->moved_to)))
