@@ -45,7 +45,8 @@ int main(int argc, char **argv)
 
 		(void)fputs(description, stdout);
 	} else {
-		(void)fputs("usage: churn populate|agent|person|describe SEED ROOT [TWIN]\n", stderr);
+		(void)fputs("usage: churn populate|agent|person|describe SEED ROOT [TWIN]\n",
+			    stderr);
 		return 2;
 	}
 	return 0;

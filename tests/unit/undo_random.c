@@ -145,8 +145,8 @@ static size_t undo_some(const struct world *world, bool is_redo, size_t steps)
 		const struct plan_item *item = undo.plan.items[i];
 
 		if (item->conflict)
-			fail_msg("conflict %d at %s: %s", item->conflict, item->path,
-				 item->detail ? item->detail : "");
+			print_error("at %s: %s\n", item->path, item->detail ? item->detail : "");
+		assert_int_equal(item->conflict, CONFLICT_NONE);
 		changed += item_acts(item);
 	}
 	return changed;
@@ -160,7 +160,8 @@ static void assert_tree(const struct world *world, const char *expected)
 	for (size_t i = 0; actual[i] && actual[i] == expected[i]; i++)
 		line = actual[i] == '\n' ? i + 1 : line;
 	if (strcmp(actual, expected) != 0)
-		fail_msg("expected\n%.120s\nand found\n%.120s", expected + line, actual + line);
+		print_error("expected\n%.120s\nand found\n%.120s\n", expected + line, actual + line);
+	assert_true(strcmp(actual, expected) == 0);
 }
 
 /* The second time, there is nothing left to do. */
@@ -270,10 +271,10 @@ static void play_each_kind(struct world *world)
 static bool changes_nothing(const struct __ptrace_syscall_info *call)
 {
 	static const uint64_t harmless[] = {
-		SYS_read,	SYS_pread64, SYS_close,	   SYS_fstat,	  SYS_newfstatat,
-		SYS_statx,	SYS_mmap,    SYS_munmap,   SYS_mprotect,  SYS_getdents64,
-		SYS_flock,	SYS_fcntl,   SYS_lseek,	   SYS_brk,	  SYS_futex,
-		SYS_readlinkat, SYS_fsync,   SYS_madvise,  SYS_getrandom, SYS_rt_sigprocmask,
+		SYS_read,	SYS_pread64, SYS_close,	  SYS_fstat,	 SYS_newfstatat,
+		SYS_statx,	SYS_mmap,    SYS_munmap,  SYS_mprotect,	 SYS_getdents64,
+		SYS_flock,	SYS_fcntl,   SYS_lseek,	  SYS_brk,	 SYS_futex,
+		SYS_readlinkat, SYS_fsync,   SYS_madvise, SYS_getrandom, SYS_rt_sigprocmask,
 	};
 
 	if (call->op != PTRACE_SYSCALL_INFO_ENTRY)

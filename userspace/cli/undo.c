@@ -100,8 +100,9 @@ static void tell_gaps(const struct undo *undo, struct past *past)
 	for (size_t i = 0; i < undo->timeline->n_snapshots; i++)
 		has_end |= undo->timeline->snapshots[i]->cause == CAUSE(END);
 	if (!has_end && past->source.run->ended)
-		strings_take(&past->gaps, xstrdup("the run has no final snapshot, so later edits to "
-						  "its files may count as its own"));
+		strings_take(&past->gaps,
+			     xstrdup("the run has no final snapshot, so later edits to "
+				     "its files may count as its own"));
 	past_note_doubts(past, undo->doubtful);
 	/* A redo goes by the undo's own record. */
 	if (undo->is_redo)

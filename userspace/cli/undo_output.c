@@ -42,8 +42,8 @@ static const struct explanation {
 	[CONFLICT_NOT_EMPTY] = { "not_empty",
 				 "%s put a folder in its place, which holds other files now",
 				 "move them out, and try again" },
-	[CONFLICT_MEANWHILE] = { "meanwhile",
-				 "it changed while what %s did was being taken back", "try again" },
+	[CONFLICT_MEANWHILE] = { "meanwhile", "it changed while what %s did was being taken back",
+				 "try again" },
 	[CONFLICT_FAILED] = { "failed", "what %s did cannot be taken back",
 			      "mend that, and try again" },
 };
@@ -150,8 +150,9 @@ static void print_heading(const struct undo *undo, struct undo_tally tally)
 	const char *whose = undo->is_redo ? "the undo of run" : "run";
 
 	if (tally.changes)
-		printf("%s what %s %08x did to %s:\n", undo->is_dry ? "Would take back" : "Took back",
-		       whose, undo->run, format_plural(tally.changes, "path").text);
+		printf("%s what %s %08x did to %s:\n",
+		       undo->is_dry ? "Would take back" : "Took back", whose, undo->run,
+		       format_plural(tally.changes, "path").text);
 	else if (tally.conflicts || undo->is_stopped)
 		printf("Nothing %s changed.\n", undo->is_dry ? "would be" : "was");
 	else

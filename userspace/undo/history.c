@@ -86,10 +86,12 @@ int snapshots_walk(struct store *store, const Timeline *timeline, const Snapshot
 /* Joins it to the last one if nobody came between them, and no rename has to be followed. */
 static void add_revision(struct plan_item *item, const struct revision *revision)
 {
-	struct revision *last = item->revision_count ? &item->revisions[item->revision_count - 1] : NULL;
+	struct revision *last =
+		item->revision_count ? &item->revisions[item->revision_count - 1] : NULL;
 
 	item->undone_since = 0;
-	if (!last || item->moved_from || item->moved_to || !entry_is_same(&last->step.after, &revision->step.before)) {
+	if (!last || item->moved_from || item->moved_to ||
+	    !entry_is_same(&last->step.after, &revision->step.before)) {
 		array_push(item->revisions, item->revision_count, *revision);
 		return;
 	}
@@ -278,8 +280,8 @@ static void gather_run(const struct plan_request *request, struct plan *plan)
 		pair(plan_find(plan, text_of(changes->list[i].moved_from)),
 		     plan_find(plan, text_of(changes->list[i].path)));
 	for (size_t i = 0; i < changes->count; i++)
-		interleave(plan_find(plan, text_of(changes->list[i].path)),
-			   changes->list[i].steps, changes->list[i].step_count);
+		interleave(plan_find(plan, text_of(changes->list[i].path)), changes->list[i].steps,
+			   changes->list[i].step_count);
 }
 
 int history_gather(struct store *store, const struct plan_request *request, struct plan *plan)
@@ -287,7 +289,8 @@ int history_gather(struct store *store, const struct plan_request *request, stru
 	const Timeline *timeline = request->timeline;
 
 	for (size_t i = request->since; i < timeline->n_snapshots; i++) {
-		int err = timeline->snapshots[i]->reversal ? gather_undo(store, request, i, plan) : 0;
+		int err =
+			timeline->snapshots[i]->reversal ? gather_undo(store, request, i, plan) : 0;
 
 		if (err < 0)
 			return err;
@@ -302,7 +305,8 @@ int history_gather(struct store *store, const struct plan_request *request, stru
 static Intent *intent_of(const struct plan_item *item)
 {
 	const struct version *wanted = &item->wanted;
-	struct object_id id = wanted->is_merged ? digest_of(&wanted->merged) : wanted->entry.content;
+	struct object_id id =
+		wanted->is_merged ? digest_of(&wanted->merged) : wanted->entry.content;
 	Intent *intent = xcalloc(1, sizeof(*intent));
 
 	reins__internal__reversal__intent__init(intent);
@@ -326,6 +330,7 @@ Reversal *plan_to_reversal(const struct plan *plan, const struct plan_request *r
 	reversal->since = (uint32_t)request->since;
 	for (size_t i = 0; i < plan->count; i++)
 		if (item_acts(plan->items[i]))
-			array_push(reversal->intents, reversal->n_intents, intent_of(plan->items[i]));
+			array_push(reversal->intents, reversal->n_intents,
+				   intent_of(plan->items[i]));
 	return reversal;
 }

@@ -76,7 +76,8 @@ static int check_content(struct store *store, const struct place *place, const s
 		return err;
 	rest = buffer_text(&saved);
 	while ((size = read(fd, block, sizeof(block))) > 0)
-		if (!text_equal(text_take(&rest, (size_t)size), (struct text){ block, (size_t)size }))
+		if (!text_equal(text_take(&rest, (size_t)size),
+				(struct text){ block, (size_t)size }))
 			return stale();
 	if (size < 0)
 		return fail_errno("cannot read it");
@@ -198,8 +199,8 @@ int place_make(struct store *store, const struct place *place, const struct vers
 	       uint64_t *inode)
 {
 	struct stat status;
-	int err = version->entry.kind == ENTRY_FILE ? make_file(store, place, version) :
-						      make_other(store, place, &version->entry);
+	int err = version->entry.kind == ENTRY_FILE ? make_file(store, place, version)
+						    : make_other(store, place, &version->entry);
 
 	if (!err)
 		err = look(place, &status);

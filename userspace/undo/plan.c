@@ -16,7 +16,7 @@ struct planner {
 	struct store *store;
 	const struct plan_request *request;
 	struct plan *plan;
-	struct dictionary inodes; /* of files that had several names */
+	struct dictionary inodes;   /* of files that had several names */
 	struct plan_item **sources; /* for each of them, a name to link to */
 };
 
@@ -165,7 +165,8 @@ static int choose_action(struct store *store, struct plan_item *item)
 		return same < 0 ? same : CONFLICT_NONE;
 	if (present->kind == ENTRY_LEFT_OUT || wanted->kind == ENTRY_LEFT_OUT) {
 		if (!differs_only_in_mode(present, wanted) || present->mode == wanted->mode)
-			return wanted->kind == ENTRY_LEFT_OUT ? CONFLICT_NOT_KEPT : CONFLICT_UNSAVED;
+			return wanted->kind == ENTRY_LEFT_OUT ? CONFLICT_NOT_KEPT
+							      : CONFLICT_UNSAVED;
 		item->action = UNDO_CHMOD;
 	} else if (wanted->kind == ENTRY_ABSENT) {
 		item->action = UNDO_REMOVE;

@@ -17,7 +17,7 @@ enum conflict {
 	CONFLICT_NONE,
 	CONFLICT_OVERLAP,
 	CONFLICT_BINARY,
-	CONFLICT_EDITED,   /* after the run created it */
+	CONFLICT_EDITED,    /* after the run created it */
 	CONFLICT_MADE_ANEW, /* after the run deleted it */
 	CONFLICT_DELETED,
 	CONFLICT_REPLACED,
@@ -55,7 +55,7 @@ struct plan_item {
 	struct entry present;
 	struct version wanted;
 	bool is_chosen;
-	bool is_kept; /* a folder that would go, if it held nothing */
+	bool is_kept;	   /* a folder that would go, if it held nothing */
 	bool holds_others; /* a folder with files that the plan does not list */
 
 	enum undo_action action;

@@ -120,8 +120,8 @@ static int write_file(const struct work *work, const struct place *place, struct
 
 	if (!err && replaces)
 		err = check(work, place, item);
-	if (!err && (replaces ? renameat(place->folder, temporary.name, place->folder, place->name) :
-				rename_to_free_name(&temporary, place)) < 0)
+	if (!err && (replaces ? renameat(place->folder, temporary.name, place->folder, place->name)
+			      : rename_to_free_name(&temporary, place)) < 0)
 		err = fail_errno("cannot put it in place");
 	if (err < 0)
 		(void)unlinkat(place->folder, temporary.name, 0);
@@ -132,12 +132,13 @@ static int write_file(const struct work *work, const struct place *place, struct
 static int set_mode(const struct work *work, const struct place *place, struct plan_item *item)
 {
 	struct entry folder = { ENTRY_FOLDER, .inode = item->new_inode };
-	int err = item->new_inode ? place_check(work->restoring->store, place, &folder, 0) :
-				    check(work, place, item);
+	int err = item->new_inode ? place_check(work->restoring->store, place, &folder, 0)
+				  : check(work, place, item);
 	bool is_wanted = item->action == UNDO_CHMOD || item->new_inode;
 
 	if (!err)
-		err = place_set_mode(place, is_wanted ? item->wanted.entry.mode : item->present.mode);
+		err = place_set_mode(place,
+				     is_wanted ? item->wanted.entry.mode : item->present.mode);
 	item->is_done |= !err && item->action == UNDO_CHMOD;
 	item->is_open = false;
 	return err;

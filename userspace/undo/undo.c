@@ -109,7 +109,8 @@ int undo_perform(struct undo *undo, bool (*should_stop)(void *data), void *data)
 	if (err >= 0)
 		err = timeline_append(undo->store, undo->timeline, after);
 	if (err < 0)
-		return fail(err, "the result is not saved yet; mend this, and run the command again: %s",
+		return fail(err,
+			    "the result is not saved yet; mend this, and run the command again: %s",
 			    failure());
 	return 0;
 }

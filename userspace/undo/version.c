@@ -26,7 +26,8 @@ static bool is_same_object(const struct entry *one, const struct entry *other)
 	return memcmp(&one->content, &other->content, sizeof(one->content)) == 0;
 }
 
-static int has_content(struct store *store, const struct version *version, const struct entry *entry)
+static int has_content(struct store *store, const struct version *version,
+		       const struct entry *entry)
 {
 	_cleanup_(buffer_free) struct buffer text = { 0 };
 	int err;
