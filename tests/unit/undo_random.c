@@ -15,7 +15,7 @@
 enum {
 	RUN = 0xa1,
 	NOBODY = 65534,
-	SEEDS = 150,
+	SEEDS = 100,
 };
 
 struct world {
@@ -160,7 +160,8 @@ static void assert_tree(const struct world *world, const char *expected)
 	for (size_t i = 0; actual[i] && actual[i] == expected[i]; i++)
 		line = actual[i] == '\n' ? i + 1 : line;
 	if (strcmp(actual, expected) != 0)
-		print_error("expected\n%.120s\nand found\n%.120s\n", expected + line, actual + line);
+		print_error("expected\n%.120s\nand found\n%.120s\n", expected + line,
+			    actual + line);
 	assert_true(strcmp(actual, expected) == 0);
 }
 

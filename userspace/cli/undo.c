@@ -168,6 +168,8 @@ static int perform(struct undo *undo)
 		if (sigaction(signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
 			sigaction(signals[i], &action, NULL);
 	}
+	/* A limit on file sizes then fails one file, and not all. */
+	(void)signal(SIGXFSZ, SIG_IGN);
 	return undo_perform(undo, should_stop, NULL);
 }
 
