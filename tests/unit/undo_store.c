@@ -1,4 +1,6 @@
 /* The store under limits, damage, kills and company. These run from the top of the repository. */
+#include <sched.h>
+#include <sys/mount.h>
 #include <sys/resource.h>
 
 #include "support/store_kit.h"
@@ -128,6 +130,41 @@ static void a_failed_write_loses_nothing(void **state)
 	assert_int_equal(status_of(TIMELINE_FILE).st_size, size);
 	snap();
 	assert_int_equal(count_snapshots(1), 2);
+}
+
+static void mount_small_store(void)
+{
+	_cleanup_(freep) char *user = xasprintf("0 %u 1", geteuid());
+	_cleanup_(freep) char *group = xasprintf("0 %u 1", getegid());
+
+	assert_int_equal(unshare(CLONE_NEWUSER | CLONE_NEWNS), 0);
+	assert_ok(file_write("/proc/self/setgroups", "deny"));
+	assert_ok(file_write("/proc/self/uid_map", user));
+	assert_ok(file_write("/proc/self/gid_map", group));
+	assert_int_equal(mount("store", "../store", "tmpfs", 0, "size=1m"), 0);
+	site.folder = open("../store", O_RDONLY);
+	reopen_store(0);
+}
+
+static void pruning_makes_room_on_a_full_disk(void **state)
+{
+	pid_t child = fork_child();
+
+	(void)state;
+	if (!child) {
+		mount_small_store();
+		put_noise("a", 6UL * NOISE_SIZE, 1);
+		snap();
+		start_run(2);
+		put_noise("a", 6UL * NOISE_SIZE, 2);
+		assert_fails(try_snapshot(), -ENOSPC, "No space left");
+		assert_int_equal(count_files(PART_SUFFIX), 0);
+		shell("! cat a a >../store/filler 2>/dev/null");
+		assert_ok(prune_before(2));
+		snap();
+		_exit(0);
+	}
+	assert_int_equal(wait_for(child), 0);
 }
 
 static void an_append_may_be_cut_anywhere(void **state)
@@ -426,6 +463,7 @@ int main(void)
 		SITE_TEST(equal_content_is_stored_once),
 		SITE_TEST(the_limit_is_reached_cleanly),
 		SITE_TEST(a_failed_write_loses_nothing),
+		SITE_TEST(pruning_makes_room_on_a_full_disk),
 		SITE_TEST(an_append_may_be_cut_anywhere),
 		SITE_TEST(any_damage_to_a_timeline_is_reported),
 		SITE_TEST(damage_to_a_pack_never_passes_for_content),
