@@ -156,7 +156,7 @@ static void pruning_makes_room_on_a_full_disk(void **state)
 		put_noise("a", 6UL * NOISE_SIZE, 1);
 		snap();
 		start_run(2);
-		put_noise("a", 6UL * NOISE_SIZE, 2);
+		put_noise("a", 5UL * NOISE_SIZE, 2);
 		assert_fails(try_snapshot(), -ENOSPC, "No space left");
 		assert_int_equal(count_files(PART_SUFFIX), 0);
 		shell("! cat a a >../store/filler 2>/dev/null");
