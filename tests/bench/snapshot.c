@@ -78,7 +78,7 @@ static double time_program(const char *const *arguments)
 	pid_t child = fork();
 
 	if (!child) {
-		dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+		check(freopen("/dev/null", "w", stdout) ? 0 : -1);
 		execvp(arguments[0], (char *const *)arguments);
 		check(fail_errno("cannot run %s", arguments[0]));
 	}

@@ -150,6 +150,15 @@ static void names_may_change_during_the_scan(void **state)
 		":-d a:-f c:-p d:-l ");
 }
 
+static void swap_until_killed(void)
+{
+	for (;;) {
+		renameat2(AT_FDCWD, "d", AT_FDCWD, "d-link", RENAME_EXCHANGE);
+		renameat2(AT_FDCWD, "f", AT_FDCWD, "f-link", RENAME_EXCHANGE);
+		renameat2(AT_FDCWD, "f", AT_FDCWD, "pipe", RENAME_EXCHANGE);
+	}
+}
+
 static void swapped_links_are_never_followed(void **state)
 {
 	struct object_id secret = object_id_of(&site.store->codec, TEXT("secret\n"));
@@ -159,11 +168,8 @@ static void swapped_links_are_never_followed(void **state)
 	shell("mkdir ../out d && echo secret >../out/x && echo plain >d/x && echo plain >f && "
 	      "ln -s ../out d-link && ln -s ../out/x f-link && mkfifo pipe");
 	swapper = fork_child();
-	while (!swapper) {
-		renameat2(AT_FDCWD, "d", AT_FDCWD, "d-link", RENAME_EXCHANGE);
-		renameat2(AT_FDCWD, "f", AT_FDCWD, "f-link", RENAME_EXCHANGE);
-		renameat2(AT_FDCWD, "f", AT_FDCWD, "pipe", RENAME_EXCHANGE);
-	}
+	if (!swapper)
+		swap_until_killed();
 	for (int i = 0; i < 60; i++)
 		snap();
 	kill(swapper, SIGKILL);
