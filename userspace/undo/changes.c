@@ -241,15 +241,14 @@ static void drop_if_unlisted(const struct changes *changes, char **path)
 		free(take_ptr(path));
 }
 
-void changes_narrow(struct changes *changes, const struct strings *paths)
+void changes_keep(struct changes *changes, change_test *is_wanted, const void *data)
 {
 	size_t kept = 0;
 
 	for (size_t i = 0; i < changes->count; i++) {
 		struct changed_path *change = &changes->list[i];
 
-		if (is_among(change->path, paths) || is_among(change->moved_from, paths) ||
-		    is_among(change->moved_to, paths))
+		if (is_wanted(data, change))
 			changes->list[kept++] = *change;
 		else
 			changed_path_free(change);
@@ -259,6 +258,17 @@ void changes_narrow(struct changes *changes, const struct strings *paths)
 		drop_if_unlisted(changes, &changes->list[i].moved_from);
 		drop_if_unlisted(changes, &changes->list[i].moved_to);
 	}
+}
+
+static bool has_name_among(const void *paths, const struct changed_path *change)
+{
+	return is_among(change->path, paths) || is_among(change->moved_from, paths) ||
+	       is_among(change->moved_to, paths);
+}
+
+void changes_narrow(struct changes *changes, const struct strings *paths)
+{
+	changes_keep(changes, has_name_among, paths);
 }
 
 void changes_free(struct changes *changes)

@@ -31,6 +31,10 @@ int changes_find(struct store *store, const Timeline *timeline, const struct foo
 		 size_t since, struct changes *out);
 /* NULL if the path is not listed, or is NULL. */
 const struct changed_path *changes_lookup(const struct changes *changes, const char *path);
+
+typedef bool change_test(const void *data, const struct changed_path *change);
+
+void changes_keep(struct changes *changes, change_test *is_wanted, const void *data);
 /* Keeps those at or beneath one of these absolute paths, and the other name of a renamed one. */
 void changes_narrow(struct changes *changes, const struct strings *paths);
 /* Also fits _cleanup_. */
