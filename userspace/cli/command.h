@@ -34,5 +34,5 @@ extern const struct command command_run, command_ps, command_pause, command_resu
 	command_reload, command_pending, command_approve, command_reject, command_release,
 	command_log, command_export, command_report, command_diff, command_check, command_why,
 	command_doctor, command_status, command_attach, command_detach, command_unit_hook,
-	command_oci_hook, command_oci_runtime, command_packs, command_top, command_replay,
-	command_verify, command_hook, command_env, command_undo;
+	command_oci_hook, command_oci_runtime, command_packs, command_top, command_learn,
+	command_replay, command_verify, command_hook, command_env, command_undo;

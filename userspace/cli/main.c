@@ -9,14 +9,14 @@
 #include "client/client.h"
 
 static const struct command *const commands[] = {
-	&command_run,	   &command_attach,	 &command_detach,    &command_ps,
-	&command_pause,	   &command_resume,	 &command_kill,	     &command_reload,
-	&command_pending,  &command_approve,	 &command_reject,    &command_release,
-	&command_top,	   &command_log,	 &command_export,    &command_report,
-	&command_diff,	   &command_undo,	 &command_replay,    &command_verify,
-	&command_check,	   &command_why,	 &command_doctor,    &command_status,
-	&command_oci_hook, &command_oci_runtime, &command_unit_hook, &command_packs,
-	&command_hook,	   &command_env,
+	&command_run,	  &command_attach,   &command_detach,	   &command_ps,
+	&command_pause,	  &command_resume,   &command_kill,	   &command_reload,
+	&command_pending, &command_approve,  &command_reject,	   &command_release,
+	&command_top,	  &command_log,	     &command_export,	   &command_report,
+	&command_diff,	  &command_undo,     &command_learn,	   &command_replay,
+	&command_verify,  &command_check,    &command_why,	   &command_doctor,
+	&command_status,  &command_oci_hook, &command_oci_runtime, &command_unit_hook,
+	&command_packs,	  &command_hook,     &command_env,
 };
 
 static const struct command *current;

@@ -88,3 +88,17 @@ void rule_writer_finish(struct rule_writer *writer, struct buffer *out)
 	for (char *rest = yaml.bytes; rest && *rest;)
 		buffer_printf(out, "  %s\n", strsep(&rest, "\n"));
 }
+
+void rule_writer_spell(const char *value, struct buffer *out)
+{
+	_cleanup_(buffer_free) struct buffer line = { 0 };
+	const size_t before = strlen("  - k: ["), after = strlen("]\n");
+	struct rule_writer writer;
+
+	rule_writer_open(&writer);
+	rule_writer_begin(&writer);
+	rule_writer_put_list(&writer, "k", &value, 1);
+	rule_writer_finish(&writer, &line);
+	rule_writer_close(&writer);
+	buffer_append(out, line.bytes + before, line.size - before - after);
+}

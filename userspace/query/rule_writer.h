@@ -21,3 +21,6 @@ void rule_writer_put_list(struct rule_writer *writer, const char *key, const cha
 			  size_t count);
 /* Appends the items, indented to stand under `rules:`. Only closing may follow. */
 void rule_writer_finish(struct rule_writer *writer, struct buffer *out);
+
+/* Appends one value, on one line, as it may stand after a key or within brackets. */
+void rule_writer_spell(const char *value, struct buffer *out);

@@ -53,3 +53,5 @@ struct judgment verdict_recorded(const struct event *event);
 /* To enforce what was audited is no change. */
 bool verdict_changes(const struct judgment *before, const struct judgment *after);
 bool event_is_hosts(const struct event *event);
+/* What a query with a `statement` does, as far as its event tells. The caller releases it. */
+struct sql_statement *event_statement(const struct event *event);

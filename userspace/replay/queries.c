@@ -72,13 +72,23 @@ static void consider(struct hearing *hearing, struct sql_statement *statement, c
 	sql_statement_release(statement);
 }
 
+static struct sql_statement *parse_again(const struct event *event)
+{
+	if (!event->statement.size || event->truncated)
+		return NULL;
+	return parse_with(event, " '1' ") ?: parse_with(event, " 1 ");
+}
+
+struct sql_statement *event_statement(const struct event *event)
+{
+	return parse_again(event) ?: outline(event);
+}
+
 void hear_query(struct hearing *hearing)
 {
 	const struct event *event = hearing->event;
-	struct sql_statement *parsed = NULL;
+	struct sql_statement *parsed = parse_again(event);
 
-	if (event->statement.size && !event->truncated)
-		parsed = parse_with(event, " '1' ") ?: parse_with(event, " 1 ");
 	if (parsed) {
 		consider(hearing, parsed, NULL);
 		return;
