@@ -63,7 +63,7 @@ static int run_reins(char **argv)
 #define assert_exit(status, ...) \
 	assert_int_equal(run_reins((char *[]){ "reins", __VA_ARGS__, NULL }), status)
 
-static void assert_warning(const char *rules, const char *warning)
+static inline void assert_warning(const char *rules, const char *warning)
 {
 	_cleanup_(freep) char *text = xasprintf(RULES "%s", rules);
 	int count = 0;

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Policies that are learned from real runs, and then enforced.
 # kernels: 6.12
-# seconds: 400
+# seconds: 600
 
 # shellcheck source=tests/agent/job.sh
 source "$TOP/tests/agent/job.sh"

@@ -236,7 +236,7 @@ static int keep_denied(struct learner *learner, const struct event *event)
 	bool is_narrow = event->op == REINS__V1__OP__OP_EXEC || event_is_gateways(event);
 
 	omissions_add(&learner->omissions, OMISSION_DENIED, event, learner->run, event->rule);
-	if (target_is_cut(event) || !allows(&learner->whole, event, NULL))
+	if (target_is_cut(event) || !trial_allows(&learner->whole, event, NULL))
 		return 0;
 	denial_add(&learner->anchors, event, &learner->denials);
 	if (size_of(&learner->denials) == before) {

@@ -181,7 +181,7 @@ static uint32_t reach(struct places *places, const struct anchors *anchors, cons
 	uint32_t number = anchor ? enter(places, 0, text_of(anchor), anchor) : 0;
 	size_t length = 0;
 
-	buffer_add(&path, text_of(anchor));
+	buffer_add(&path, text_of(anchor ?: ""));
 	while (number && text_next_part(&rest, '/', &name)) {
 		*is_above = use->rights && is_opened(place_numbered(places, number), use->rights);
 		if (*is_above)
@@ -255,30 +255,43 @@ static enum kind guess_kind(struct text text)
 	return S_ISDIR(status.st_mode) ? KIND_UNKNOWN : KIND_FILE;
 }
 
+/* A failed call can name a folder as it would a file, and a file's rule covers all beneath it. */
+static bool is_surely_file(const struct place *place, const struct use *use)
+{
+	if (!place->parent || (use->kind != KIND_FILE && use->kind != KIND_LINK))
+		return false;
+	if (place->company != COMPANY_OWN && use->rights & MAY_CHANGE)
+		return guess_kind(use->path) != KIND_UNKNOWN;
+	return !is_folder_here(use->path);
+}
+
+static void note_kind(struct place *place, struct use use)
+{
+	_cleanup_(buffer_free) struct buffer pattern = { 0 };
+
+	if (use.kind == KIND_UNKNOWN && !place->is_file && !place->alone)
+		use.kind = guess_kind(use.path);
+	place->is_file = place->is_file || is_surely_file(place, &use);
+	place->is_link |= use.kind == KIND_LINK;
+	place->is_made |= use.makes;
+	if (use.saved.size && name_generalise_copy(last_name(use.path), use.saved, &pattern))
+		place->is_copy = true;
+	if (use.kind == KIND_FOLDER)
+		place->unit = MAY_ALL;
+}
+
 /* Returns the place, unless a folder above it took the rights. */
 static const struct place *add_use(struct places *places, const struct anchors *anchors,
 				   struct use use)
 {
-	_cleanup_(buffer_free) struct buffer copy = { 0 };
 	bool is_above = false, is_whole;
 	uint32_t number = reach(places, anchors, &use, &is_above);
 	struct place *place = number ? place_numbered(places, number) : NULL;
 
 	if (!place)
 		return NULL;
-	if (!is_above) {
-		if (use.kind == KIND_UNKNOWN && !place->is_file && !place->alone)
-			use.kind = guess_kind(use.path);
-		/* The home folder is no file, whatever a record or this host says. */
-		place->is_file |= (use.kind == KIND_FILE || use.kind == KIND_LINK) &&
-				  place->parent && !(place->child && place->company != COMPANY_OWN);
-		place->is_link |= use.kind == KIND_LINK;
-		place->is_made |= use.makes;
-		place->is_copy |= use.saved.size &&
-				  name_generalise_copy(last_name(use.path), use.saved, &copy);
-		if (use.kind == KIND_FOLDER)
-			place->unit = MAY_ALL;
-	}
+	if (!is_above)
+		note_kind(place, use);
 	is_whole = place->is_file || is_opened(place, use.rights);
 	places->changes += is_whole && use.rights & ~place->whole;
 	for (enum right right = RIGHT_READ; right <= RIGHT_WRITE; right++)
