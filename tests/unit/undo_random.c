@@ -415,6 +415,26 @@ static void a_persons_edit_after_a_kill_is_not_the_undos(void **state)
 	assert_content(in(&world, "locked/file"), "mine\n");
 }
 
+static void a_run_may_go_on_after_an_undo(void **state)
+{
+	_cleanup_(world_free) struct world world;
+
+	(void)state;
+	world_make(&world);
+	make_files(&world, "first\n");
+	world.expected = describe_tree(world.root);
+	world_start(&world);
+	put_as_agent(&world, "old", "second\n");
+	assert_undoes(&world, false);
+
+	put_as_agent(&world, "old", "third\n");
+	put_as_agent(&world, "late", "late\n");
+	world.final = describe_tree(world.root);
+	assert_undoes(&world, false);
+	assert_undoes(&world, true);
+	assert_undoes(&world, false);
+}
+
 static void one_undo_works_at_a_time(void **state)
 {
 	_cleanup_(world_free) struct world world;
@@ -453,6 +473,7 @@ int main(void)
 		cmocka_unit_test(what_changes_after_the_plan_is_left_alone),
 		cmocka_unit_test(a_link_that_appears_after_the_plan_is_not_followed),
 		cmocka_unit_test(a_persons_edit_after_a_kill_is_not_the_undos),
+		cmocka_unit_test(a_run_may_go_on_after_an_undo),
 		cmocka_unit_test(one_undo_works_at_a_time),
 	};
 

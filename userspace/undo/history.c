@@ -106,6 +106,7 @@ struct earlier {
 	struct plan *plan;
 	const Reversal *reversal;
 	size_t index;
+	bool is_for_redo;
 	struct dictionary paths; /* of the intents */
 };
 
@@ -143,6 +144,20 @@ static bool is_halfway(const Intent *intent, const struct entry *before, const s
 	return wants_folder && (found->mode & ACCESSPERMS) == WORKING_MODE;
 }
 
+/* Has the run gone on after an undo, and built on it? Then a redo goes no further back. */
+static bool was_built_on(const struct earlier *undo, const struct plan_item *item,
+			 const struct entry *found)
+{
+	Snapshot *const *snapshots = undo->timeline->snapshots;
+	const struct step *last;
+
+	if (!item->revision_count)
+		return false;
+	last = &item->revisions[item->revision_count - 1].step;
+	return snapshots[last->until]->next_seq != snapshots[undo->index]->next_seq &&
+	       !entry_is_same(&last->after, found);
+}
+
 /* Only what the undo meant to do is its own: a person may have been at work too. */
 static int note_change(void *data, const char *path, const struct entry *before,
 		       const struct entry *after)
@@ -165,6 +180,8 @@ static int note_change(void *data, const char *path, const struct entry *before,
 		item->revision_count = 0;
 		return 0;
 	}
+	if (undo->is_for_redo && was_built_on(undo, item, before))
+		item->revision_count = 0;
 	array_push(item->revisions, item->revision_count, revision);
 	item->undone_since = fulfilled ? undo->reversal->since + 1 : 0;
 	return 0;
@@ -199,7 +216,8 @@ static int gather_undo(struct store *store, const struct plan_request *request, 
 {
 	const Snapshot *before = request->timeline->snapshots[index];
 	const Reversal *reversal = before->reversal;
-	struct earlier undo = { store, request->timeline, plan, reversal, .index = index };
+	struct earlier undo = { store,	  request->timeline, plan,
+				reversal, .index = index,    .is_for_redo = request->is_redo };
 	int err = 0;
 
 	for (size_t i = 0; !err && i < reversal->n_intents; i++)
