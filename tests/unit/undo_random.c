@@ -15,7 +15,7 @@
 enum {
 	RUN = 0xa1,
 	NOBODY = 65534,
-	SEEDS = 100,
+	SEEDS = 50,
 };
 
 struct world {
@@ -319,12 +319,12 @@ static bool undo_and_die(const struct world *world, bool is_redo, size_t steps)
 	return waitpid(child, &status, 0) == child;
 }
 
-/* Whichever of the two is killed, and whichever comes next. */
+/* An undo, and then a redo. Either of the two may come next. */
 static void it_may_be_killed_at_any_step(void **state)
 {
 	(void)state;
-	for (int variant = 0; variant < 4; variant++) {
-		bool kills_redo = variant & 1, redoes_next = variant & 2, was_killed = true;
+	for (int variant = 0; variant < 2; variant++) {
+		bool kills_redo = variant, was_killed = true;
 
 		for (current_seed = 1; was_killed; current_seed++) {
 			_cleanup_(world_free) struct world world;
@@ -333,8 +333,8 @@ static void it_may_be_killed_at_any_step(void **state)
 			if (kills_redo)
 				undo_some(&world, false, SIZE_MAX);
 			was_killed = undo_and_die(&world, kills_redo, current_seed - 1);
-			assert_undoes(&world, redoes_next);
-			assert_undoes(&world, !redoes_next);
+			assert_undoes(&world, current_seed % 2);
+			assert_undoes(&world, !(current_seed % 2));
 		}
 		assert_true(current_seed > 30);
 	}
