@@ -188,3 +188,23 @@ test_an_incomplete_record_and_bad_input_are_told() {
 	exits 2 run_diff
 	contains "$ERR" 'pruned or removed'
 }
+
+# Root can read any folder, so it gives this run to another user.
+test_a_folder_that_was_unreadable_before_its_removal_is_shown_whole() {
+	enter_workspace
+	put dir/file
+	if ((EUID == 0)); then
+		chmod o+x "$CASE" "${CASE%/*}"
+		chown -R nobody .
+	fi
+	start_run
+	chmod 0 dir
+	did 'setattr ./dir'
+	checkpoint
+	contains "$(run_diff --stat 2>&1)" 'left out: unreadable'
+	chmod 700 dir
+	rm -r dir
+	did 'setattr ./dir' delete\ ./dir{/file,}
+	end_run
+	stat_is 'deleted dir folder' 'deleted dir/file +0 -1'
+}

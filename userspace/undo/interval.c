@@ -40,16 +40,38 @@ static bool is_one_file(const struct entry *one, const struct entry *other)
 	return one->kind != ENTRY_ABSENT && one->kind == other->kind && one->inode == other->inode;
 }
 
+static tree_visitor add_difference;
+
+/* What is in a folder that was unreadable is compared with what was last seen there. */
+static int compare_hidden(struct judge *judge, const char *path, const struct entry *after)
+{
+	for (size_t snapshot = judge->snapshot - 1; snapshot--;) {
+		struct entry seen;
+		int err =
+			lookup_path(judge->store, judge->timeline, snapshot, text_of(path), &seen);
+
+		if (err < 0)
+			return err;
+		if (seen.kind == ENTRY_FOLDER)
+			return tree_compare(judge->store, path, &seen, after, add_difference,
+					    judge);
+		if (!is_unreadable(&seen))
+			break;
+	}
+	return 0;
+}
+
 static int add_difference(void *data, const char *path, const struct entry *before,
 			  const struct entry *after)
 {
 	struct judge *judge = data;
 
-	(void)dictionary_add(&judge->paths, text_of(path));
+	if (dictionary_add(&judge->paths, text_of(path)) <= judge->interval->count)
+		return 0;
 	judge->hides_files |= is_unreadable(before) || is_unreadable(after);
 	array_push(judge->interval->list, judge->interval->count,
 		   (struct difference){ xstrdup(path), *before, *after, .left = *after });
-	return 0;
+	return is_unreadable(before) ? compare_hidden(judge, path, after) : 0;
 }
 
 static int compare_folder(struct judge *judge, size_t index)
