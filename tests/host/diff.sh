@@ -194,7 +194,7 @@ test_a_folder_that_was_unreadable_before_its_removal_is_shown_whole() {
 	enter_workspace
 	put dir/file
 	if ((EUID == 0)); then
-		chmod o+x "$CASE" "${CASE%/*}"
+		chmod a+x "$CASE" "${CASE%/*}"
 		chown -R nobody .
 	fi
 	start_run

@@ -146,9 +146,8 @@ static int judge_by_names(struct judge *judge, struct difference *difference)
 		if (err < 0)
 			return err;
 	}
-	if (aliases->is_written || aliases->is_named || aliases->is_blurred)
-		difference->is_runs = true;
-	else if (aliases->names.count > 1 && judge->hides_files)
+	if (aliases->is_written || aliases->is_named || aliases->is_blurred ||
+	    (aliases->names.count > 1 && judge->hides_files))
 		difference->is_runs = true;
 	else if (aliases->names.count > 1)
 		judge_move(difference, aliases, &survey);
