@@ -12,7 +12,7 @@ struct diff {
 	struct errand errand;
 	struct transcript transcript;
 	enum style style; /* of the latest line of the patch */
-	bool is_in_hunks;
+	bool is_in_hunks, is_in_binary;
 	size_t files;
 };
 
@@ -26,7 +26,7 @@ static bool starts_file(const struct piece *piece)
 static enum style classify(struct diff *diff, const struct piece *piece)
 {
 	if (starts_file(piece)) {
-		diff->is_in_hunks = false;
+		diff->is_in_hunks = diff->is_in_binary = false;
 		diff->files++;
 		return STYLE_STRONG;
 	}
@@ -54,7 +54,11 @@ static void take(void *data, const struct piece *piece)
 	}
 	if (!piece->is_continuation)
 		diff->style = classify(diff, piece);
+	if (diff->is_in_binary)
+		return; /* only git can read the lines that follow */
 	transcript_add(&diff->transcript, diff->style, piece)->is_landmark = starts_file(piece);
+	diff->is_in_binary =
+		!diff->is_in_hunks && text_equal(piece->text, text_of("GIT binary patch"));
 }
 
 static void start(struct view *view)

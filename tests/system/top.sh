@@ -62,6 +62,7 @@ test_a_running_run_is_paused_before_it_is_undone() {
 	put old
 	start_agent --undo
 	answers ok unlink old
+	contains "$(reins ps --json)" '"undo":true'
 	launch reins top "$RUN"
 	shows 'delete +./old' 'D diff  u undo'
 	press 1 u
