@@ -61,7 +61,8 @@ void prompt_confirm(const char *text, void (*on_yes)(void))
 {
 	(void)snprintf(question.text, sizeof(question.text), "%s", text);
 	question.on_yes = on_yes;
-	flushinp(); /* pasted text must not answer */
+	message.until = 0; /* it would cover the last line of what is asked about */
+	flushinp();	   /* pasted text must not answer */
 }
 
 void prompt_edit(const char *label, const char *text, int (*on_enter)(const char *text))

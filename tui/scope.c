@@ -34,6 +34,7 @@ char *scope_describe(const struct scope *scope)
 int scope_start_errand(const struct scope *scope, const char *const *words, struct errand *errand)
 {
 	_cleanup_(strings_free) struct strings argv = { 0 };
+	_cleanup_(freep) char *width = xasprintf("%d", pen_at(0).end - pen_at(0).x);
 
 	strings_take(&argv, xstrdup("reins"));
 	while (*words)
@@ -46,5 +47,6 @@ int scope_start_errand(const struct scope *scope, const char *const *words, stru
 	if (scope->path)
 		strings_take(&argv, xstrdup(scope->path));
 	strings_take(&argv, NULL);
+	(void)setenv("REINS_COLUMNS", width, true);
 	return errand_start(errand, argv.list);
 }

@@ -232,7 +232,7 @@ void undoing_ask_if_due(void)
 	if (pager_fits(&preview->pager))
 		ask(preview);
 	else
-		notice("There is more above. When you have read it, press %c again.",
+		notice("There is more above. Read it, then press %c again.",
 		       preview->deed == DEED_UNDO ? 'u' : 'U');
 }
 

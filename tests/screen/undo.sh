@@ -145,8 +145,10 @@ test_a_conflict_and_a_warning_are_shown_in_the_smallest_window() {
 	[[ ! -e ./src/old.js ]]
 	press y
 	shows 'left some paths alone'
-	press g PgDn
+	press g
 	shows '1 conflict, left alone'
+	press PgDn
+	shows '^ {7}.*you want it$' '!^…'
 	diff -r "../first/src" "./src"
 	same "$(<"./NOTES.md")" $'notes\nmine'
 }
@@ -253,7 +255,7 @@ test_a_diff_and_a_preview_that_outgrow_their_memory_say_so() {
 	printf -v long '%0240d' 0
 	enter_workspace
 	start_run
-	seq 200000 >a
+	seq 100000 >a
 	seq -f "$long%g" 4000 | xargs touch
 	{
 		echo "use $RUN"

@@ -14,12 +14,14 @@ enum {
 	NARROWEST_CUT = 12,
 };
 
+/* With REINS_COLUMNS, the dashboard tells its children the width of the page that they fill. */
 size_t screen_width(FILE *out)
 {
+	unsigned long given = strtoul(getenv("REINS_COLUMNS") ?: "", NULL, 10);
 	struct winsize size;
 
 	if (ioctl(fileno(out), TIOCGWINSZ, &size) < 0 || !size.ws_col)
-		return SCREEN_WIDTH;
+		return given && given <= 0xffff ? given : SCREEN_WIDTH;
 	return size.ws_col;
 }
 
