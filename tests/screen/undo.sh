@@ -82,7 +82,7 @@ test_only_a_yes_after_the_preview_undoes_and_that_can_be_taken_back() {
 	looks_like undo-preview
 	press n
 	shows '!y/n' 'Would take back'
-	press u
+	terminal send-keys -l uy
 	shows "$QUESTION"
 	press Enter
 	shows '!y/n'
