@@ -344,11 +344,13 @@ test_hard_links_are_links_again() {
 	put one kept
 	ln one two
 	ln kept twin
+	lines usurped own
 	start_run
-	does rm one two twin
+	does rm one two twin usurped
+	does ln kept usurped
 	end_run
 	undo 0
-	[[ one -ef two && kept -ef twin && ! one -ef kept ]]
+	[[ one -ef two && kept -ef twin && ! one -ef kept && ! usurped -ef kept ]]
 	holds two dummy
 }
 

@@ -103,17 +103,20 @@ int place_check(struct store *store, const struct place *place, const struct ent
 		return stale();
 	if (entry->kind == ENTRY_FOLDER)
 		return S_ISDIR(status.st_mode) ? 0 : stale();
-	if (nanoseconds_of(status.st_mtim) != entry->mtime ||
-	    (entry->kind != ENTRY_SYMLINK && (status.st_mode & ALLPERMS) != entry->mode) ||
-	    (entry->kind == ENTRY_SYMLINK) != S_ISLNK(status.st_mode) ||
-	    (entry->kind == ENTRY_FILE && !S_ISREG(status.st_mode)))
+	if ((entry->kind == ENTRY_SYMLINK) != S_ISLNK(status.st_mode) ||
+	    (entry->kind != ENTRY_SYMLINK && (status.st_mode & ALLPERMS) != entry->mode))
+		return stale();
+	if (entry->kind != ENTRY_FILE)
+		return nanoseconds_of(status.st_mtim) == entry->mtime ? 0 : stale();
+	if (!S_ISREG(status.st_mode))
 		return stale();
 	/*
-	 * The ctime also moves when another link of the file goes, and it need not move at a write
-	 * within the same tick of the file system's clock.
+	 * Its times also move when another link of it comes or goes, and they need not move at a
+	 * write within the same tick of the file system's clock.
 	 */
-	if (entry->kind == ENTRY_FILE && (nanoseconds_of(status.st_ctim) != entry->ctime ||
-					  entry->ctime + (2 * SECOND) > (int64_t)scanned_at))
+	if (nanoseconds_of(status.st_ctim) != entry->ctime ||
+	    nanoseconds_of(status.st_mtim) != entry->mtime ||
+	    entry->ctime + (2 * SECOND) > (int64_t)scanned_at)
 		return check_content(store, place, entry);
 	return 0;
 }
