@@ -53,6 +53,23 @@ test_a_persons_edits_are_not_shown_even_between_two_steps() {
 	same "$(run_diff --from 6 | grep '^[-+]' | xargs)" '--- a/shared +++ b/shared -30 +last'
 }
 
+test_an_edit_that_the_run_took_back_around_a_persons_is_no_change() {
+	enter_workspace
+	seq 30 >shared
+	start_run
+	sed -i s/^1$/first/ shared
+	did 'write ./shared'
+	checkpoint
+	sed -i s/^15$/person/ shared
+	checkpoint
+	contains "$(run_diff)" +first
+	sed -i s/^first$/1/ shared
+	did 'write ./shared'
+	end_run
+	exits 0 run_diff
+	same "$OUT$ERR" ''
+}
+
 test_overlapping_steps_are_shown_one_by_one() {
 	enter_workspace
 	put file

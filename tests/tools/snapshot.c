@@ -41,7 +41,7 @@ static int add_snapshot(int folder, RunInfo *run, char **words)
 			       : timeline_load(store, run->id, &timeline);
 	if (!err)
 		err = snapshot_take(store, timeline, &options, &snapshot);
-	if (err < 0)
+	if (err)
 		return err;
 	timeline->run = run->id;
 	snapshot->cause = is_first		  ? CAUSE(START)

@@ -46,7 +46,7 @@ static int set_up(void **state)
 	assert_int_equal(chdir(world.top) | mkdir("store", 0700) | mkdir("work", 0700), 0);
 	world.folder = open("store", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	assert_int_equal(chdir("work") | store_open(world.folder, 0, &world.store), 0);
-	world.work = getcwd(NULL, 0);
+	world.work = realpath(".", NULL);
 	assert_int_equal(timeline_make(&(struct strings){ &world.work, 1 }, &world.timeline), 0);
 	world.timeline->run = 1;
 	(void)take(CAUSE(START));

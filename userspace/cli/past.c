@@ -202,7 +202,7 @@ static bool meets_folders(const Timeline *timeline, const char *path)
 int past_resolve_paths(const struct past *past, char *const *paths, size_t count,
 		       struct strings *out)
 {
-	_cleanup_(freep) char *here = getcwd(NULL, 0);
+	_cleanup_(freep) char *here = realpath(".", NULL);
 	const char *workspace = past->source.run->workspace;
 	const char *base = here && folders_contain(past->timeline, here) ? here : workspace;
 

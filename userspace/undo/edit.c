@@ -82,6 +82,15 @@ static int take_back(struct store *store, const struct step *step, struct side *
 	return 0;
 }
 
+/* The run took its own edit back, around another's. */
+static bool cancels_out(const struct edit *edit)
+{
+	return edit->old.is_merged && edit->old.path == edit->new.path &&
+	       edit->old.entry.mode == edit->new.entry.mode &&
+	       edit->has_contents &&text_equal(buffer_text(&edit->old.content),
+					       buffer_text(&edit->new.content));
+}
+
 static int show(const struct editor *editor, struct edit *edit)
 {
 	const struct entry *old = &edit->old.entry, *new = &edit->new.entry;
@@ -95,7 +104,7 @@ static int show(const struct editor *editor, struct edit *edit)
 			     new->kind != ENTRY_LEFT_OUT;
 	if (edit->has_contents)
 		err = load(editor->store, &edit->old) ?: load(editor->store, &edit->new);
-	return err < 0 ? err : editor->visit(editor->data, edit);
+	return err < 0 || cancels_out(edit) ? err : editor->visit(editor->data, edit);
 }
 
 /* Returns 1, and shows nothing, if the steps do not make one edit. */
