@@ -27,7 +27,7 @@ static int run_learn(int argc, char **argv)
 		err = lesson_learn(source.state_dir, runs, count, &lesson);
 	if (err < 0)
 		return err;
-	(void)fputs(lesson.policy.bytes, stdout);
+	(void)fputs(lesson.policy.bytes ?: "", stdout);
 	(void)fflush(stdout);
 	for (size_t i = 0; i < lesson.warnings.count; i++)
 		say("warning: %s", lesson.warnings.list[i]);

@@ -128,7 +128,8 @@ static int read_run(struct learner *learner, visitor *visit)
 		if (got < 0)
 			continue;
 		has_loss |= filter_suffers_loss(&filter, event);
-		if (filter_accepts(&filter, event) && (got = visit(learner, event)) < 0)
+		got = filter_accepts(&filter, event) ? visit(learner, event) : 0;
+		if (got < 0)
 			return got;
 	}
 	learner->is_damaged |= has_damage;

@@ -11,8 +11,8 @@ enum {
 struct writer {
 	const struct places *places;
 	struct draft *draft;
-	enum section section;
 	const char *head, *key;
+	enum section section;
 	uint8_t right;
 	uint8_t better; /* a right whose rule grants this one too */
 	bool is_alone;
@@ -156,17 +156,17 @@ static void write_rule(const struct writer *writer)
 void places_write(const struct places *places, struct draft *draft)
 {
 	const struct writer writers[] = {
-		{ places, draft, SECTION_LISTINGS, "allow: read", "path", MAY_READ, MAY_WRITE,
+		{ places, draft, "allow: read", "path", SECTION_LISTINGS, MAY_READ, MAY_WRITE,
 		  true },
-		{ places, draft, SECTION_FOLDERS, "allow: [read, write]", "path", MAY_WRITE, 0,
+		{ places, draft, "allow: [read, write]", "path", SECTION_FOLDERS, MAY_WRITE, 0,
 		  true },
-		{ places, draft, SECTION_READS, "allow: read", "path", MAY_READ, MAY_WRITE, false },
-		{ places, draft, SECTION_WRITES, "allow: [read, write]", "path", MAY_WRITE, 0,
+		{ places, draft, "allow: read", "path", SECTION_READS, MAY_READ, MAY_WRITE, false },
+		{ places, draft, "allow: [read, write]", "path", SECTION_WRITES, MAY_WRITE, 0,
 		  false },
-		{ places, draft, SECTION_PROGRAMS, "allow: exec", "program", MAY_EXEC, 0, false },
-		{ places, draft, SECTION_SOCKETS, "allow: connect", "socket", MAY_CONNECT, 0,
+		{ places, draft, "allow: exec", "program", SECTION_PROGRAMS, MAY_EXEC, 0, false },
+		{ places, draft, "allow: connect", "socket", SECTION_SOCKETS, MAY_CONNECT, 0,
 		  false },
-		{ places, draft, SECTION_SERVERS, "allow: listen", "socket", MAY_LISTEN, 0, false },
+		{ places, draft, "allow: listen", "socket", SECTION_SERVERS, MAY_LISTEN, 0, false },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(writers); i++)
