@@ -186,27 +186,40 @@ static int tell_seed(void **state)
 	return 0;
 }
 
+/* Returns how many paths the first undo changed. */
+static size_t try_seed(uint64_t seed, bool *deletes_root)
+{
+	_cleanup_(world_free) struct world world;
+	size_t changed;
+
+	current_seed = seed;
+	play_seed(&world, seed);
+	*deletes_root |= !*world.final;
+	changed = assert_undoes(&world, false);
+	assert_undoes(&world, true);
+	undo_some(&world, false, seed % 20);
+	if (seed % 2)
+		assert_undoes(&world, false);
+	undo_some(&world, true, seed % 7);
+	assert_undoes(&world, seed % 3);
+	current_seed = 0;
+	return changed;
+}
+
 static void only_the_persons_changes_remain(void **state)
 {
-	size_t changed = 0, roots_deleted = 0;
+	/* A link to a file that is replaced, and a write through a link that is then deleted. */
+	static const uint64_t rare[] = { 299, 1124 };
+	bool deletes_root = false;
+	size_t changed = 0;
 
 	(void)state;
-	for (current_seed = 1; current_seed <= SEEDS; current_seed++) {
-		_cleanup_(world_free) struct world world;
-
-		play_seed(&world, current_seed);
-		roots_deleted += !*world.final;
-		changed += assert_undoes(&world, false);
-		assert_undoes(&world, true);
-		undo_some(&world, false, current_seed % 20);
-		if (current_seed % 2)
-			assert_undoes(&world, false);
-		undo_some(&world, true, current_seed % 7);
-		assert_undoes(&world, current_seed % 3);
-	}
-	current_seed = 0;
+	for (uint64_t seed = 1; seed <= SEEDS; seed++)
+		changed += try_seed(seed, &deletes_root);
+	for (size_t i = 0; i < ARRAY_SIZE(rare); i++)
+		try_seed(rare[i], &deletes_root);
 	assert_true(changed > (size_t)SEEDS * 10);
-	assert_true(roots_deleted > 0);
+	assert_true(deletes_root);
 }
 
 static const char *in(const struct world *world, const char *name)

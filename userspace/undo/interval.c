@@ -202,13 +202,15 @@ static void add_outside_inode(void *data, struct text name)
 				     text_of_value(&(uint64_t){ status.st_ino }));
 }
 
-static bool is_written_through_link(struct judge *judge, const struct difference *difference)
+/* `earlier` is the same file in the previous snapshot, where it may have had another name. */
+static bool is_written_through_link(struct judge *judge, const struct difference *difference,
+				    const struct entry *earlier)
 {
-	enum reach reach = difference->before.links > 1 ? REACH_ALL_LINKS : REACH_NEW_LINKS;
+	enum reach reach = earlier->links > 1 ? REACH_ALL_LINKS : REACH_NEW_LINKS;
 
 	if (trail_follow(judge->trail, difference->path, reach)->is_written)
 		return true;
-	if (difference->before.links <= 1 && difference->after.links <= 1)
+	if (earlier->links <= 1 && difference->after.links <= 1)
 		return false;
 	if (!judge->knows_outside_inodes)
 		trail_visit_written(judge->trail, add_outside_inode, judge);
@@ -223,7 +225,7 @@ static void judge_by_inode(struct judge *judge, struct difference *difference)
 	if (earlier->kind == ENTRY_FOLDER || !is_one_file(earlier, &difference->after) ||
 	    entry_is_same(earlier, &difference->after))
 		return;
-	if (is_written_through_link(judge, difference)) {
+	if (is_written_through_link(judge, difference, earlier)) {
 		difference->is_runs = true;
 		difference->left = difference->after;
 	} else {
