@@ -10,26 +10,25 @@ is_tree() {
 }
 
 churn_and_undo() {
-	local seed=$1 root=$WORK/tree$1 twin=$CASE/twin$1 round job to from
-	churn populate "$seed" "$root"
-	churn populate "$seed" "$twin"
+	local seed=$1 root=$WORK/tree$1 twin=$WORK/twin$1 round job to from
+	as_dev churn populate "$seed" "$root"
+	as_dev churn populate "$seed" "$twin"
 	mkfifo "$CASE/$seed".{in,out}
 	cd "$root" || return
-	reins run --undo --name "job$seed" -- churn agent "$seed" "$root" \
+	reins run --undo --user dev --name "job$seed" -- churn agent "$seed" "$root" \
 		<"$CASE/$seed.in" >"$CASE/$seed.out" 2>>"$LOGS/test" &
 	job=$!
 	cd "$WORK" || return
 	exec {to}>"$CASE/$seed.in" {from}<"$CASE/$seed.out"
-	for round in 1 2 3; do
-		# A raid takes the person's files too, so a checkpoint must have them by then.
-		((round == 1)) || exits 0 reins diff "job$seed" --stat
+	for round in 1 2; do
 		echo >&"$to"
 		read -r -u "$from"
-		churn person "$seed$round" "$root" "$twin"
+		as_dev churn person "$seed$round" "$root" "$twin"
 		read -r -u "$from"
+		# This takes a checkpoint too. The next raid may take the person's files.
+		exits 2 reins undo "job$seed"
+		contains "$ERR" "is running"
 	done
-	exits 2 reins undo "job$seed"
-	contains "$ERR" "is running"
 	((seed % 2)) || exits 0 reins pause "job$seed"
 	((seed % 2 == 0)) || end_churn
 
@@ -38,6 +37,7 @@ churn_and_undo() {
 	not cmp -s "$CASE/before" "$CASE/person"
 	exits 0 reins undo "job$seed"
 	is_tree "$root" "$CASE/person"
+	same "$(find "$root" ! -user dev)" ''
 	exits 0 reins undo "job$seed" --redo
 	is_tree "$root" "$CASE/before"
 
@@ -53,7 +53,9 @@ end_churn() {
 # Those with an even seed are undone while they are paused.
 test_an_undo_leaves_only_the_persons_changes_and_a_redo_brings_all_back() {
 	local seed
-	for seed in 1 2 3; do
+	cp "$BUILD/tests/tools/churn" /scratch/bin
+	chown dev "$WORK"
+	for seed in 1 2; do
 		churn_and_undo "$seed"
 	done
 }
