@@ -210,9 +210,9 @@ static int run_undo(int argc, char **argv)
 	int err = parse_options(argc, argv, &options);
 
 	past.source.state_dir = options.state_dir;
-	if (!err)
+	if (err >= 0)
 		err = open_run(&past, argv[optind], options.seq);
-	if (!err)
+	if (err >= 0)
 		err = past_resolve_paths(&past, argv + optind + 1, (size_t)(argc - optind - 1),
 					 &paths);
 	if (err < 0)
