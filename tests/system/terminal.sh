@@ -38,6 +38,8 @@ test_resizing_job_control_and_hanging_up_are_as_in_a_direct_launch() {
 	play "$CASE/direct"
 	play "$CASE/governed" 'reins run --name screen --'
 	same "$(uniq "$CASE/governed")" "$(uniq "$CASE/direct")"
+	play "$CASE/undoable" 'reins run --undo --'
+	same "$(uniq "$CASE/undoable")" "$(uniq "$CASE/direct")"
 	load_events screen --op start
 	field "${EVENTS[0]}" run
 	eventually run_is "$VALUE" state=ended
