@@ -38,7 +38,7 @@ static const struct {
 	const char *noun, *verb, *title;
 } deeds[] = {
 	[DEED_UNDO] = { "undo", "Undo", "UNDO" },
-	[DEED_REDO] = { "redo", "Redo", "REDO" },
+	[DEED_REDO] = { "redo", "Take back the undo of", "REDO" },
 };
 
 static const struct {

@@ -20,6 +20,7 @@ a_task() {
 	start_run
 	sed -i 's/a - b/a + b/' src/sum.js
 	did 'exec node pi.js' 'write ./src/sum.js'
+	# shellcheck disable=SC2119 # no file is held open
 	checkpoint
 	rm src/old.js
 	echo notes >NOTES.md
@@ -95,7 +96,7 @@ test_only_a_yes_after_the_preview_undoes_and_that_can_be_taken_back() {
 	press u
 	shows_when_loaded 'Nothing to undo' '!y/n'
 	press U
-	shows 'Redo the run 7f3a9c21\? +y/n'
+	shows 'Take back the undo of the run 7f3a9c21\? +y/n'
 	is_undone
 	press y
 	shows 'The redo of the run 7f3a9c21 is done'
