@@ -150,6 +150,18 @@ static void a_name_means_its_latest_run_and_none_means_all(void **state)
 	assert_contains(replay_file(*state, "\n", WORDS(NULL)).err, "has no event of any run");
 }
 
+static void events_out_of_order_are_refused(void **state)
+{
+	const char *mixed = START(ID, FOLDERS) "\n" END(ID) "\n" READ(ID, "/gone/a") "\n" RUN(
+		"0000001b", "/else");
+	struct outcome outcome = replay_file(*state, mixed, WORDS(NULL));
+
+	assert_int_equal(outcome.status, 2);
+	assert_string_equal(outcome.out, "");
+	assert_contains(outcome.err, "event 2 of the run 0000000a comes after event 9");
+	assert_int_equal(replay_file(*state, mixed, WORDS("0000001b")).status, 0);
+}
+
 static void gaps_are_told_and_fail_a_strict_replay(void **state)
 {
 	const char *lossy = START(ID, FOLDERS) "\n" EVENT(ID, 2, "\"op\":\"loss\",\"lost\":7");
@@ -183,6 +195,7 @@ int main(void)
 		STORY_TEST(a_file_is_replayed_with_its_own_folders),
 		STORY_TEST(an_older_file_needs_its_folders_named),
 		STORY_TEST(a_name_means_its_latest_run_and_none_means_all),
+		STORY_TEST(events_out_of_order_are_refused),
 		STORY_TEST(gaps_are_told_and_fail_a_strict_replay),
 		STORY_TEST(a_run_of_the_journal_is_replayed_alone),
 	};

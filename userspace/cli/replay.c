@@ -1,3 +1,5 @@
+#include <inttypes.h>
+
 #include "base/error.h"
 #include "base/message.h"
 #include "cli/command.h"
@@ -11,9 +13,11 @@
 struct subject {
 	RunInfo *run;
 	struct layers layers;
-	struct replay *replay; /* NULL if it is passed over, or has a fault */
+	struct replay *replay; /* NULL if it is passed over, or could not be opened */
 	char *fault;
 	uint64_t last_seq;
+	uint64_t *seqs; /* of the events that a file has given, ascending */
+	size_t seq_count;
 	bool has_ended;
 };
 
@@ -36,6 +40,7 @@ static void session_free(struct session *session)
 		layers_free(&session->subjects[i].layers);
 		run_info_free(session->subjects[i].run);
 		free(session->subjects[i].fault);
+		free(session->subjects[i].seqs);
 	}
 	free(session->subjects);
 	dictionary_free(&session->ids);
@@ -214,6 +219,31 @@ static void meet_run(struct session *session, const struct event *first)
 		subject->fault = xstrdup(failure());
 }
 
+static int compare_seqs(const void *one, const void *other)
+{
+	const uint64_t *first = one, *second = other;
+
+	return (*first > *second) - (*first < *second);
+}
+
+/* An event that comes late would be passed over, like one that comes again. */
+static void check_order(struct subject *subject, const struct event *event)
+{
+	if (!subject->replay || subject->fault)
+		return;
+	if (event->seq > subject->last_seq) {
+		if (!subject->has_ended)
+			array_push(subject->seqs, subject->seq_count, event->seq);
+	} else if (!bsearch(&event->seq, subject->seqs, subject->seq_count, sizeof(event->seq),
+			    compare_seqs)) {
+		subject->fault = xasprintf("the file is out of order: event %" PRIu64
+					   " of the run %s comes after event %" PRIu64
+					   "; sort it by 'seq', or export it again",
+					   event->seq, run_id_format(subject->run->id).text,
+					   subject->last_seq);
+	}
+}
+
 static int read_file(struct session *session)
 {
 	bool is_stdin = strcmp(session->file, "-") == 0;
@@ -236,6 +266,7 @@ static int read_file(struct session *session)
 		number = dictionary_add(&session->ids, text_of_value(&event->actor.run));
 		if (number > session->subject_count)
 			meet_run(session, event);
+		check_order(&session->subjects[number - 1], event);
 		show_event(&session->subjects[number - 1], event);
 	}
 	if (!got && !session->subject_count)
