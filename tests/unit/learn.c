@@ -1,6 +1,7 @@
 /* What `reins learn` prints for made-up runs. */
 #include "learn/learn.h"
 
+#include "learn/places.h"
 #include "learn/trial.h"
 #include "query/filter.h"
 #include "replay/judge.h"
@@ -112,10 +113,20 @@ static void files_become_folders(void **unused)
 
 static void shared_folders_stay_closed(void **unused)
 {
-	static const char *const folders[] = {
-		"",	 "~",	     "/etc",	    "/home",	 "~/.cache",
-		"~/src", "/var/lib", "~/Documents", "/home/eve", "~/.local/bin"
-	};
+	static const char *const folders[] = { "",
+					       "~",
+					       "/etc",
+					       "/home",
+					       "~/.cache",
+					       "~/src",
+					       "/var/lib",
+					       "~/Documents",
+					       "/home/eve",
+					       "~/.local/bin",
+					       "/home/eve.doe",
+					       "/home/eve/.config",
+					       "/home/eve/.local/share",
+					       "/root/Documents" };
 
 	(void)unused;
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
@@ -142,6 +153,50 @@ static void a_run_in_the_home_folder_does_not_open_it(void **unused)
 				   "2 write ./b.txt\nend\n"),
 			"path: [~/a.txt, ~/src/app/b.txt]");
 	assert_contains(lesson.warnings.list[0], "no workspace is opened whole");
+}
+
+static void only_a_project_is_a_workspace(void **unused)
+{
+	static const char *const shared[] = {
+		"/",	    "/tmp",	      "/lib",	"/dev/shm",  "/usr/bin",
+		"/var/log", "/run/user/1000", "/mnt/c", "/home/eve", "/home/eve/Documents"
+	};
+	static const char *const projects[] = { "/app",		"/mnt/src", "/var/www",
+						"/usr/src/app", "/tmp/x",   "/home/eve/app" };
+	static const char *const homes[] = { "/home/dev", "/" };
+
+	(void)unused;
+	for (size_t home = 0; home < ARRAY_SIZE(homes); home++) {
+		for (size_t i = 0; i < ARRAY_SIZE(shared); i++)
+			if (!workspace_is_shared(shared[i], homes[home]))
+				fail_test("%s is opened", shared[i]);
+		for (size_t i = 0; i < ARRAY_SIZE(projects); i++)
+			if (workspace_is_shared(projects[i], homes[home]))
+				fail_test("%s is not opened", projects[i]);
+	}
+}
+
+static void a_folder_above_the_workspace_is_no_file_by_its_name(void **unused)
+{
+	const char *listing =
+		"start 0000000a job /home/dev/example.org/app\n1 read ~/example.org\n";
+	_cleanup_(freep) char *later = xasprintf("%s1 read ~/example.org/other" NO, listing);
+
+	(void)unused;
+	learn_from(listing);
+	play(later);
+	hear_all(expect_as_recorded);
+}
+
+static void an_odd_name_does_not_open_its_neighbours(void **unused)
+{
+	(void)unused;
+	RUN("1 create ~/.tool.aB3xyz.11\n1 mkdir ~/tmpAb3dEf.12\n1 mkdir ~/.config/VisualStudioCode\n"
+	    "1 create ~/tax-0123abcd4567ef89\n1 create ~/0123abcd-89ab-cdef-0123-456789abcdef\n");
+	THEN("1 create ~/.tool.Qw3rty.812\n1 create ~/tax-ffffabcd4567ef89\n"
+	     "1 create ~/ffffabcd-89ab-cdef-0123-456789abcdef\n1 create ~/.config/VisualStudioCode/a\n"
+	     "1 read ~/.tool.json" NO "1 read ~/tmp/a" NO "1 read ~/tax-returns/a" NO
+	     "1 read ~/.config/sixteen-letters_/a" NO);
 }
 
 static void what_varies_is_generalised(void **unused)
@@ -419,6 +474,9 @@ int main(void)
 		POLICY_TEST(files_become_folders),
 		POLICY_TEST(shared_folders_stay_closed),
 		POLICY_TEST(a_run_in_the_home_folder_does_not_open_it),
+		POLICY_TEST(only_a_project_is_a_workspace),
+		POLICY_TEST(a_folder_above_the_workspace_is_no_file_by_its_name),
+		POLICY_TEST(an_odd_name_does_not_open_its_neighbours),
 		POLICY_TEST(what_varies_is_generalised),
 		POLICY_TEST(what_default_denies_is_only_listed),
 		POLICY_TEST(what_was_denied_stays_denied),

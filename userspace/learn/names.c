@@ -14,7 +14,8 @@ enum {
 	SHORTEST_COUNTER = 4, /* digits at the end of a word */
 	LONGEST_COUNTED = 12, /* a longer run of question marks is hard to read */
 	TELLING_PREFIX = 3,   /* letters */
-	TELLING_LENGTH = 16,
+	TELLING_LENGTH = 32,  /* as of a UUID. Ordinary names are shorter */
+	SHORTEST_TOKEN = 16,
 };
 
 /* The part of a name from its first varying word to its last. */
@@ -155,7 +156,7 @@ bool name_is_id(struct text name)
 		return name_is_number(name);
 	return name_is_number(name) ||
 	       (name.size >= SHORTEST_HEX && count_of(name, DIGITS "abcdefABCDEF-") == name.size) ||
-	       (name.size >= TELLING_LENGTH && count_of(name, DIGITS LOWER UPPER "_") == name.size);
+	       (name.size >= SHORTEST_TOKEN && count_of(name, DIGITS LOWER UPPER "_") == name.size);
 }
 
 bool name_generalise(struct text name, bool is_crowded, struct buffer *out)
@@ -174,7 +175,9 @@ bool name_generalise(struct text name, bool is_crowded, struct buffer *out)
 	/* No `?` follows a `*`, since that multiplies the automaton's states. */
 	if (!found.others)
 		buffer_printf(&pattern, "[0-9]*");
-	else if (has_prefix && (found.numbers || size > LONGEST_COUNTED))
+	else if (has_prefix && is_crowded && found.numbers)
+		buffer_printf(&pattern, "*[0-9]*");
+	else if (has_prefix && !is_crowded && (found.numbers || size > LONGEST_COUNTED))
 		buffer_printf(&pattern, "*");
 	else
 		while (size--)

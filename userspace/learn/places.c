@@ -7,6 +7,8 @@
 #include "policy/pattern.h"
 #include "query/describe.h"
 
+#define ANY_HOME "@(~|/root|/home/*)"
+
 enum {
 	/* A folder is opened for this many entries of its own, */
 	ENOUGH_GRANTED = 3,
@@ -43,9 +45,10 @@ static enum company company_of(const char *path)
 		"/*",
 		"/@(home|media|mnt|run|usr|var)/*",
 		"/@(media|run/media|run/user|usr/local)/*",
-		"~/@(.cache|.config|.local|.ssh|.gnupg|.var|snap)",
-		"~/.local/*",
-		"~/@(Desktop|Documents|Downloads|Music|Pictures|Videos|Dropbox|Nextcloud|OneDrive)",
+		ANY_HOME "/@(.cache|.config|.local|.ssh|.gnupg|.var|snap)",
+		ANY_HOME "/.local/*",
+		ANY_HOME
+		"/@(Desktop|Documents|Downloads|Music|Pictures|Videos|Dropbox|Nextcloud|OneDrive)",
 	};
 
 	if (matches_any(path, "@(/tmp|/var/tmp|/dev/shm)", 0))
@@ -69,7 +72,7 @@ static uint8_t unit_of(const char *path)
 	return matches_any(path, "*/@(node_modules|site-packages|dist-packages)", 0) ? MAY_READ : 0;
 }
 
-/* A project may well be /app or /mnt/src. */
+/* A project may well be /app, /mnt/src or /var/www. In WSL, /mnt/c is a whole drive. */
 bool workspace_is_shared(const char *workspace, const char *home)
 {
 	const char *in_home = path_beneath(workspace, home);
@@ -77,13 +80,15 @@ bool workspace_is_shared(const char *workspace, const char *home)
 
 	if (path_beneath(home, workspace))
 		return true;
-	if (in_home)
+	if (in_home && strcmp(home, "/") != 0)
 		return company_of(spelled) != COMPANY_OWN;
-	return matches_any(
-		workspace,
-		"/@(boot|dev|etc|home|home/*|media|mnt|opt|proc|root|run|srv|sys|tmp|usr|"
-		"usr/local|var|var/lib|var/tmp)",
-		FNM_PATHNAME);
+	if (!strchr(workspace + 1, '/'))
+		return matches_any(workspace,
+				   "/@(bin|boot|dev|etc|home|lib|lib64|media|mnt|opt|proc|"
+				   "root|run|sbin|srv|sys|tmp|usr|var)",
+				   0);
+	return company_of(workspace) != COMPANY_OWN &&
+	       !matches_any(workspace, "/@(mnt/??*|var/www)", FNM_PATHNAME);
 }
 
 /* Takes the anchor off an absolute path, with its slash, and returns its name. */
@@ -237,8 +242,11 @@ static void spread(struct places *places, struct place *place, enum right right,
 	}
 }
 
-/* An event does not tell a file from a folder, so this host is asked, and failing that the name. */
-static enum kind guess_kind(struct text text)
+/*
+ * An event does not tell a file from a folder, so this host is asked, and failing that the name.
+ * A name alone opens no shared place: /home/ann.lee is no file.
+ */
+static enum kind guess_kind(const struct place *place, struct text text)
 {
 	_cleanup_(freep) char *path = text_to_string(text);
 	struct stat status;
@@ -247,12 +255,15 @@ static enum kind guess_kind(struct text text)
 		return matches_any(path, "*/@(+([0-9])|attr|fd|fdinfo|map_files|net|ns|task)", 0)
 			       ? KIND_UNKNOWN
 			       : KIND_FILE;
-	if (lstat(path, &status) < 0)
-		return matches_any(basename(path), "?*.[[:alpha:]][[:alnum:]]*", 0) ? KIND_FILE
-										    : KIND_UNKNOWN;
-	if (S_ISLNK(status.st_mode))
-		return KIND_LINK;
-	return S_ISDIR(status.st_mode) ? KIND_UNKNOWN : KIND_FILE;
+	if (lstat(path, &status) == 0) {
+		if (S_ISLNK(status.st_mode))
+			return KIND_LINK;
+		return S_ISDIR(status.st_mode) ? KIND_UNKNOWN : KIND_FILE;
+	}
+	if (place->company != COMPANY_OWN)
+		return KIND_UNKNOWN;
+	return matches_any(basename(path), "?*.[[:alpha:]][[:alnum:]]*", 0) ? KIND_FILE
+									    : KIND_UNKNOWN;
 }
 
 /* A failed call can name a folder as it would a file, and a file's rule covers all beneath it. */
@@ -261,7 +272,7 @@ static bool is_surely_file(const struct place *place, const struct use *use)
 	if (!place->parent || (use->kind != KIND_FILE && use->kind != KIND_LINK))
 		return false;
 	if (place->company != COMPANY_OWN && use->rights & MAY_CHANGE)
-		return guess_kind(use->path) != KIND_UNKNOWN;
+		return guess_kind(place, use->path) != KIND_UNKNOWN;
 	return !is_folder_here(use->path);
 }
 
@@ -270,7 +281,7 @@ static void note_kind(struct place *place, struct use use)
 	_cleanup_(buffer_free) struct buffer pattern = { 0 };
 
 	if (use.kind == KIND_UNKNOWN && !place->is_file && !place->alone)
-		use.kind = guess_kind(use.path);
+		use.kind = guess_kind(place, use.path);
 	place->is_file = place->is_file || is_surely_file(place, &use);
 	place->is_link |= use.kind == KIND_LINK;
 	place->is_made |= use.makes;
