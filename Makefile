@@ -21,7 +21,7 @@ LDFLAGS += -Wl,--as-needed
 # loader both find libprotobuf-c's symbols first, that one copy serves all callers, and --as-needed
 # keeps the parser out of programs that parse no SQL.
 LDLIBS := -lbpf -lprotobuf-c -lyaml -ljansson -levent_core -lcurl -lssl -lcrypto -lz -lncursesw -ltinfo \
-	-lseccomp -lidn -lpg_query -lgit2 -lzstd
+	-lseccomp -lidn -lpg_query -lzstd
 
 PROTOS := $(shell find proto -name '*.proto')
 PROTO_SOURCES := $(PROTOS:proto/%.proto=$(BUILD)/gen/%.pb-c.c)
@@ -52,7 +52,7 @@ binaries: $(BUILD)/reins $(BUILD)/reinsd $(BUILD)/reins-gateway
 $(BUILD)/reins: $(call objects,$(CLI_SOURCES)) $(BUILD)/libreins.a
 $(BUILD)/reinsd: $(call objects,$(DAEMON_SOURCES)) $(BUILD)/libreins.a
 # The daemon is root, and must parse no agent's SQL: a call to the parser fails to link.
-$(BUILD)/reinsd: LDLIBS := $(filter-out -lpg_query -lgit2,$(LDLIBS))
+$(BUILD)/reinsd: LDLIBS := $(filter-out -lpg_query,$(LDLIBS))
 $(BUILD)/reins-gateway: $(call objects,userspace/gateway/main.c) $(BUILD)/libgateway.a $(BUILD)/libreins.a
 $(BUILD)/reins $(BUILD)/reinsd $(BUILD)/reins-gateway:
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)

@@ -1,12 +1,15 @@
 #include "undo/patch.h"
 
-#include <git2.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/path.h"
+#include "undo/libgit2.h"
 
-DEFINE_CLEANUP(git_patch *, git_patch_free)
+static void git_patch_freep(git_patch **patch)
+{
+	libgit2.patch_free(*patch);
+}
 
 /* One section of a patch. A side that is NULL is no file. */
 struct section {
@@ -82,13 +85,6 @@ static bool is_binary(struct text text)
 	return memchr(text.bytes, 0, text.size);
 }
 
-static int library_failure(void)
-{
-	const git_error *error = git_error_last();
-
-	return fail(-EIO, "cannot compare: %s", error ? error->message : "libgit2 failed");
-}
-
 static void add_header(struct buffer *out, const struct section *section)
 {
 	const struct side *old = section->old, *new = section->new;
@@ -117,9 +113,9 @@ static int add_object_name(struct buffer *out, const char *prefix, const struct 
 	struct text content = content_of(side);
 	git_oid id = { 0 };
 
-	if (side && git_odb_hash(&id, content.bytes, content.size, GIT_OBJECT_BLOB) < 0)
-		return library_failure();
-	buffer_printf(out, "%s%s", prefix, git_oid_tostr_s(&id));
+	if (side && libgit2.odb_hash(&id, content.bytes, content.size, GIT_OBJECT_BLOB) < 0)
+		return libgit2_failure("compare");
+	buffer_printf(out, "%s%s", prefix, libgit2.oid_tostr_s(&id));
 	return 0;
 }
 
@@ -151,10 +147,10 @@ static int add_hunks(struct patch *patch, struct text old, struct text new, bool
 	};
 	_cleanup_(git_patch_freep) git_patch *found = NULL;
 
-	if (git_patch_from_buffers(&found, old.bytes, old.size, NULL, new.bytes, new.size, NULL,
-				   &options) < 0 ||
-	    git_patch_print(found, add_line, patch) < 0)
-		return library_failure();
+	if (libgit2.patch_from_buffers(&found, old.bytes, old.size, NULL, new.bytes, new.size, NULL,
+				       &options) < 0 ||
+	    libgit2.patch_print(found, add_line, patch) < 0)
+		return libgit2_failure("compare");
 	return 0;
 }
 
@@ -202,15 +198,13 @@ int patch_make(const struct edit *edit, const char *base, bool with_binary, stru
 		.with_binary = with_binary,
 	};
 	struct section removal = section;
-	static bool is_started;
 
 	*out = (struct patch){ 0 };
 	if ((!section.old && !section.new) || edit->old.entry.kind == ENTRY_LEFT_OUT ||
 	    edit->new.entry.kind == ENTRY_LEFT_OUT)
 		return 0;
-	if (!is_started && git_libgit2_init() < 0)
-		return library_failure();
-	is_started = true;
+	if (libgit2_load() < 0)
+		return -ELIBACC;
 	if (!section.old || !section.new || edit->old.entry.kind == edit->new.entry.kind)
 		return add_section(out, &section);
 	removal.new = section.old = NULL;
