@@ -129,13 +129,57 @@ static void an_effect_may_come_after_the_scan_that_its_event_preceded(void **sta
 	put("spent", "run");
 	/* Ahead of the clock, so that no effect is too late on a slow machine. */
 	time = take(CAUSE(TOOL_CALL))->time += 60 * NS_PER_SECOND;
-	world.footprint->touches[0].time = time - NS_PER_SECOND;
-	world.footprint->touches[1].time = world.footprint->touches[2].time = time - 1000;
+	world.footprint->touches[0].time = time - 2 * NS_PER_SECOND;
+	world.footprint->touches[1].time = world.footprint->touches[2].time =
+		time - NS_PER_SECOND / 2;
 	put("old", "person");
 	put("late", "run");
 	assert_int_equal(unlink("spent"), 0);
 	(void)take(CAUSE(END));
 	expect("late:1 spent:1");
+}
+
+/* Each event came just before this snapshot, which shows no effect of it. */
+static void take_just_after_events(Reins__Internal__Snapshot__Cause cause)
+{
+	uint64_t time = take(cause)->time;
+
+	for (size_t i = 0; i < world.footprint->count; i++)
+		world.footprint->touches[i].time = time;
+}
+
+static void only_a_removal_or_a_rename_removes_a_file_late(void **state)
+{
+	(void)state;
+	put("deleted", "text");
+	put("moved", "text");
+	put("opened", "text");
+	put("replaced", "text");
+	(void)take(CAUSE(IDLE));
+	did(OP(DELETE), "deleted", NULL);
+	did(OP(RENAME), "moved", "../away");
+	did(OP(WRITE), "opened", NULL);
+	did(OP(RENAME), "copy", "replaced");
+	take_just_after_events(CAUSE(TOOL_CALL));
+	assert_int_equal(
+		unlink("deleted") | unlink("moved") | unlink("opened") | unlink("replaced"), 0);
+	(void)take(CAUSE(END));
+	expect("deleted:1 moved:1");
+}
+
+static void no_effect_comes_after_the_runs_end(void **state)
+{
+	(void)state;
+	put("stays", "text");
+	(void)take(CAUSE(IDLE));
+	did(OP(CREATE), "new", NULL);
+	put("new", "run");
+	did(OP(DELETE), "stays", NULL);
+	did(OP(END), "", NULL);
+	take_just_after_events(CAUSE(END));
+	assert_int_equal(unlink("stays"), 0);
+	(void)take(CAUSE(BEFORE_UNDO));
+	expect("new:1");
 }
 
 static void a_folder_that_a_scan_saw_under_neither_name_is_followed(void **state)
@@ -216,6 +260,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(an_event_during_a_scan_counts_on_both_sides),
 		TEST(an_effect_may_come_after_the_scan_that_its_event_preceded),
+		TEST(only_a_removal_or_a_rename_removes_a_file_late),
+		TEST(no_effect_comes_after_the_runs_end),
 		TEST(a_folder_that_a_scan_saw_under_neither_name_is_followed),
 		TEST(an_undo_is_not_among_the_changes),
 		TEST(a_path_that_lost_its_start_matches_by_its_end),

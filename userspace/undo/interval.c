@@ -4,10 +4,6 @@
 
 #include "undo/lookup.h"
 
-enum {
-	MAX_EFFECT_DELAY = 1000 * 1000 * 1000, /* nanoseconds from an event to its ctime */
-};
-
 struct judge {
 	struct store *store;
 	const Timeline *timeline;
@@ -176,11 +172,10 @@ static bool is_in_claimed_folder(const struct judge *judge, const char *path)
 static void judge_by_lag(struct judge *judge, struct difference *difference)
 {
 	const struct touch *late =
-		difference->is_runs ? NULL : trail_find_late(judge->trail, difference->path);
+		difference->is_runs
+			? NULL
+			: trail_find_late(judge->trail, difference->path, &difference->after);
 
-	if (late && difference->after.kind != ENTRY_ABSENT &&
-	    difference->after.ctime > (int64_t)(late->time + MAX_EFFECT_DELAY))
-		late = NULL;
 	if (late || is_in_claimed_folder(judge, difference->path)) {
 		difference->is_runs = true;
 		difference->left = difference->after;

@@ -2,8 +2,8 @@
 
 enum {
 	MAX_HOPS = 64, /* from one path */
-	/* Nanoseconds by which an event may come before a scan, and its effect after it. */
-	MAX_LAG = 100 * 1000 * 1000,
+	/* Nanoseconds from an event to its effect, and so to a scan that comes between them. */
+	MAX_LAG = 1000 * 1000 * 1000,
 };
 
 /* Touches and edges go by numbers from 1 here, so that 0 is none. */
@@ -29,7 +29,7 @@ struct trail {
 
 	/* The interval has the touches after `start` up to `end`; the sure ones came in no scan. */
 	size_t start, sure_start, sure_end, end;
-	uint64_t start_time;
+	uint64_t start_time; /* 0 after the run's end, when no effect is still to come */
 	uint32_t latest_cut;
 	struct dictionary held;
 	bool held_is_incomplete;
@@ -133,15 +133,21 @@ static void add_held(struct trail *trail, const Snapshot *snapshot)
 	}
 }
 
+static bool has_ended(const struct trail *trail, const Snapshot *snapshot)
+{
+	uint64_t end_seq = trail->footprint->end_seq;
+
+	return end_seq && snapshot->first_seq > end_seq;
+}
+
 static void find_held(struct trail *trail, size_t index)
 {
 	Snapshot *const *snapshots = trail->timeline->snapshots;
-	uint64_t end_seq = trail->footprint->end_seq;
 	size_t before = index - 1;
 
 	dictionary_clear(&trail->held);
 	trail->held_is_incomplete = false;
-	if (end_seq && snapshots[before]->first_seq > end_seq)
+	if (has_ended(trail, snapshots[before]))
 		return;
 	/* An undo does not look at what a paused run holds. */
 	while (before && snapshots[before]->cause >= CAUSE(BEFORE_UNDO))
@@ -166,7 +172,7 @@ bool trail_advance(struct trail *trail, size_t snapshot)
 	trail->start = footprint_seek(trail->footprint, before->first_seq);
 	trail->sure_start = footprint_seek(trail->footprint, before->next_seq);
 	trail->sure_end = footprint_seek(trail->footprint, after->first_seq);
-	trail->start_time = before->time;
+	trail->start_time = has_ended(trail, before) ? 0 : before->time;
 	while (trail->end < end)
 		mark_touch(trail, (uint32_t)++trail->end);
 	find_held(trail, snapshot);
@@ -263,13 +269,21 @@ void trail_visit_written(const struct trail *trail, void (*visit)(void *data, st
 		visit(data, dictionary_text(&trail->held, number));
 }
 
-const struct touch *trail_find_late(const struct trail *trail, const char *path)
+const struct touch *trail_find_late(const struct trail *trail, const char *path,
+				    const struct entry *found)
 {
 	const struct mark *mark = mark_of(trail, text_of(path));
+	const struct touch *touch;
 
 	if (mark->latest <= mark->spent || !is_recent(trail, mark->latest))
 		return NULL;
-	return touch_of(trail, mark->latest);
+	touch = touch_of(trail, mark->latest);
+	if (found->kind != ENTRY_ABSENT)
+		return found->ctime <= (int64_t)(touch->time + MAX_LAG) ? touch : NULL;
+	/* A removal leaves no time to go by. */
+	if (touch->kind == TOUCH_RENAME)
+		return mark == &trail->marks[touch->path] ? touch : NULL;
+	return touch->kind == TOUCH_NAME ? touch : NULL;
 }
 
 void trail_spend(struct trail *trail, const char *path)

@@ -3,6 +3,7 @@
 
 #include "undo/footprint.h"
 #include "undo/timeline.h"
+#include "undo/tree.h"
 
 struct trail;
 
@@ -34,8 +35,9 @@ const struct aliases *trail_follow(struct trail *trail, const char *path, enum r
 void trail_visit_written(const struct trail *trail, void (*visit)(void *data, struct text path),
 			 void *data);
 
-/* A touch from just before the interval whose effect no snapshot has shown yet, or NULL. */
-const struct touch *trail_find_late(const struct trail *trail, const char *path);
+/* A touch from just before the interval that may have left what was `found` at its end, or NULL. */
+const struct touch *trail_find_late(const struct trail *trail, const char *path,
+				    const struct entry *found);
 /* A snapshot has shown a change that the run made to this path. */
 void trail_spend(struct trail *trail, const char *path);
 /* Could a process that nobody was able to examine have held it? */
