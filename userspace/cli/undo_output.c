@@ -65,7 +65,7 @@ static bool is_change(const struct plan_item *item)
 /* NULL if there is nothing to tell. */
 static const char *verb_of(const struct plan_item *item)
 {
-	if (item->is_kept)
+	if (item->is_kept || item->is_spared)
 		return "keep";
 	if (!is_change(item))
 		return NULL;
@@ -109,6 +109,13 @@ static bool is_folder(const struct plan_item *item)
 	       ENTRY_FOLDER;
 }
 
+static const char *remark_on(const struct plan_item *item)
+{
+	if (item->is_spared)
+		return " (the rest of the repository may need it)";
+	return item->is_kept ? " (it holds other files)" : "";
+}
+
 static void print_changes(const struct undo *undo, const RunInfo *run)
 {
 	static const struct column columns[] = { { 0 }, { 0 } };
@@ -122,7 +129,7 @@ static void print_changes(const struct undo *undo, const RunInfo *run)
 			continue;
 		table_add(&table, text_of(verb_of(item)));
 		table_addf(&table, "%s%s%s", short_path(item, run), is_folder(item) ? "/" : "",
-			   item->is_kept ? " (it holds other files)" : "");
+			   remark_on(item));
 	}
 	table_print(&table, stdout);
 	if (lines > MOST_LINES && !undo->is_dry)

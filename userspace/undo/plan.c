@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "undo/history.h"
+#include "undo/repository.h"
 #include "undo/version.h"
 
 enum {
@@ -351,6 +352,7 @@ static int by_path(const void *one, const void *other)
 static int decide(struct planner *planner)
 {
 	struct plan *plan = planner->plan;
+	int err;
 
 	qsort((void *)plan->items, plan->count, sizeof(*plan->items), by_path);
 	for (size_t i = 0; i < plan->count; i++)
@@ -358,6 +360,11 @@ static int decide(struct planner *planner)
 			choose(plan->items[i]);
 	for (size_t i = 0; i < plan->count; i++)
 		resolve(planner, plan->items[i]);
+	while (spread_conflicts(plan))
+		;
+	err = repositories_spare(planner->store, planner->request, plan);
+	if (err < 0)
+		return err;
 	while (spread_conflicts(plan))
 		;
 	for (size_t i = plan->count; i--;)

@@ -56,6 +56,7 @@ struct plan_item {
 	struct version wanted;
 	bool is_chosen;
 	bool is_kept;	   /* a folder that would go, if it held nothing */
+	bool is_spared;	   /* a folder of a git repository, from which nothing is removed */
 	bool holds_others; /* a folder with files that the plan does not list */
 
 	enum undo_action action;
