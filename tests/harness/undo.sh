@@ -2,6 +2,7 @@
 # A run with snapshots and no daemon: the test changes the files, and says which events they made.
 
 RUN=7f3a9c21
+MORE_FOLDERS=() # as with --undo=DIR
 
 enter_workspace() {
 	mkdir work
@@ -12,7 +13,7 @@ enter_workspace() {
 start_run() {
 	cp -a . ../first
 	play <<<"start $RUN pi $PWD"
-	snapshot "$STATE" "$RUN" start
+	snapshot "$STATE" "$RUN" start "${MORE_FOLDERS[@]}"
 }
 
 # did ACTION...: events of the run, in the words of a scene.

@@ -192,7 +192,7 @@ test_an_incomplete_record_and_bad_input_are_told() {
 	play <<<"use $RUN"$'\nloss 12\nend\nstart 1c0de5a1 plain /srv'
 	exits 0 run_diff
 	contains "$OUT" +dummy
-	contains "$ERR" 'no final snapshot'
+	contains "$ERR" 'may be incomplete: the run has no final snapshot'
 	contains "$ERR" 'may be incomplete: the run lost 12 events'
 	exits 2 run_diff --from 99
 	contains "$ERR" 'has no event 99'

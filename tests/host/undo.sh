@@ -453,3 +453,96 @@ test_a_file_that_cannot_be_written_is_a_conflict_and_can_be_tried_again() {
 	undo 0
 	same "$(stat -c %s large)" 300000
 }
+
+test_a_second_folder_is_shown_and_taken_back() {
+	put notes/{todo,theirs,moved}
+	enter_workspace
+	MORE_FOLDERS=("$CASE/notes")
+	start_run
+	writes "$CASE/notes/todo" agent
+	does mv "$CASE/notes/moved" here
+	lines ../notes/theirs person
+	end_run
+	run_diff ../notes >../patch
+	same "$(grep ^diff ../patch | cut -d' ' -f3- | xargs)" \
+		'a/../notes/todo b/../notes/todo a/../notes/moved b/here'
+	git apply --unsafe-paths --reverse --check ../patch
+	undo 0
+	lacks "$OUT" 'cannot take back'
+	same "$(cat ../notes/{todo,moved,theirs} | xargs)" 'dummy dummy person'
+	[[ ! -e here ]]
+}
+
+test_a_damaged_journal_needs_a_yes_and_the_rest_is_undone() {
+	local segment size
+	enter_workspace
+	put before hidden after
+	start_run
+	writes before agent
+	segment=$(echo "$STATE"/journal/*.segment)
+	size=$(stat -c %s "$segment")
+	writes hidden agent
+	writes after agent
+	end_run
+	printf XXXX | dd of="$segment" bs=1 seek=$((size + 140)) conv=notrunc status=none
+	same "$(run_diff --json | jq .complete)" false
+	undo 2 </dev/null
+	contains "$ERR" damaged
+	holds before agent
+	undo 0 --yes
+	same "$(cat before hidden after | xargs)" 'dummy agent dummy'
+}
+
+test_a_failed_checkpoint_needs_a_yes() {
+	enter_workspace
+	put file
+	start_run
+	writes file agent
+	end_run
+	same "$(run_diff --json | jq .complete)" true
+	snapshot "$STATE" "$RUN" failed
+	same "$(run_diff --json | jq .complete)" false
+	undo 2 </dev/null
+	contains "$ERR" 'a checkpoint is missing'
+	holds file agent
+}
+
+test_the_only_copy_of_a_file_that_was_moved_in_needs_a_yes() {
+	put downloads/thesis
+	enter_workspace
+	start_run
+	lines "$CASE/draft" agent
+	event create "$CASE/draft"
+	does mv "$CASE/draft" draft
+	does mv "$CASE/downloads/thesis" thesis
+	end_run
+	undo 2 </dev/null
+	contains "$ERR" "moved $CASE/downloads/thesis to $WORK/thesis"
+	lacks "$ERR" draft
+	holds thesis dummy
+	undo 0 --yes
+	same "$(ls)" ''
+	undo 0 --redo </dev/null
+	holds thesis dummy
+}
+
+# limit_store VARINT: of the size, as the daemon saves it.
+limit_store() {
+	printf '\x08\x01\x10%b' "$1" >"$STATE/undo/limits"
+}
+
+test_a_store_that_the_run_filled_has_room_for_its_undo() {
+	enter_workspace
+	put file
+	start_run
+	head -c 40000 /dev/urandom >file
+	event write file
+	end_run
+	put mine
+	limit_store '\x80\x80\x01' # 16 KiB
+	undo 2
+	contains "$ERR" 'raise undo.size'
+	limit_store '\x80\x80\x02'
+	undo 0
+	holds file dummy
+}

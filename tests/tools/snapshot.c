@@ -2,7 +2,9 @@
  * Takes a snapshot of a scene's run, as its archivist would. The first one makes the timeline, and
  * gives the run to the owner of its workspace. Files over 1 MiB are left out.
  *
- *   snapshot STATE_DIR RUN start|settled|end [HELD_PATH...]
+ *   snapshot STATE_DIR RUN start [FOLDER...]
+ *   snapshot STATE_DIR RUN settled|end [HELD_PATH...]
+ *   snapshot STATE_DIR RUN failed
  */
 #include "undo/snapshot.h"
 
@@ -27,6 +29,24 @@ static int begin(const char *state_dir, RunInfo *run)
 	return catalog_save(state_dir, run);
 }
 
+static int note_failure(const char *state_dir, const RunInfo *run)
+{
+	RunInfo failed = *run;
+
+	failed.undo_problem = (char *)"the disk is full";
+	return catalog_save(state_dir, &failed);
+}
+
+static int make_timeline(const RunInfo *run, char **more_folders, Timeline **out)
+{
+	_cleanup_(strings_free) struct strings folders = { 0 };
+
+	strings_take(&folders, xstrdup(run->workspace));
+	for (; *more_folders; more_folders++)
+		strings_take(&folders, xstrdup(*more_folders));
+	return timeline_make(&folders, out);
+}
+
 static int add_snapshot(int folder, RunInfo *run, char **words)
 {
 	const struct scan_options options = { .largest_file = LARGEST_FILE };
@@ -37,7 +57,7 @@ static int add_snapshot(int folder, RunInfo *run, char **words)
 	Snapshot *snapshot;
 
 	if (!err)
-		err = is_first ? timeline_make(&(struct strings){ &run->workspace, 1 }, &timeline)
+		err = is_first ? make_timeline(run, words + 1, &timeline)
 			       : timeline_load(store, run->id, &timeline);
 	if (!err)
 		err = snapshot_take(store, timeline, &options, &snapshot);
@@ -48,7 +68,7 @@ static int add_snapshot(int folder, RunInfo *run, char **words)
 			  : strcmp(*words, "end") ? CAUSE(SETTLED)
 						  : CAUSE(END);
 	snapshot->first_seq = snapshot->next_seq = run->last_seq + 1;
-	while (*++words)
+	while (!is_first && *++words)
 		array_push(snapshot->held, snapshot->n_held,
 			   (ProtobufCBinaryData){ strlen(*words), (uint8_t *)xstrdup(*words) });
 	return timeline_append(store, timeline, snapshot);
@@ -64,6 +84,8 @@ static int take(const char *state_dir, uint32_t id, char **words)
 		err = begin(state_dir, run);
 	if (err < 0)
 		return err;
+	if (strcmp(*words, "failed") == 0)
+		return note_failure(state_dir, run);
 	folder = client_open_undo_store(state_dir, run->undo_user, true, NULL);
 	if (folder < 0)
 		return folder;

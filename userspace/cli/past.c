@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "cli/user.h"
 #include "client/undo_store.h"
+#include "query/change.h"
 #include "undo/lookup.h"
 #include "undo/snapshot.h"
 
@@ -114,8 +115,9 @@ static int open_store(struct past *past)
 
 	if (folder == -ENOENT)
 		return fail_as_pruned(run);
+	/* A run that has filled the store must not stand in the way of its own undo. */
 	if (!err)
-		err = store_open(folder, past->limits.size, &past->store);
+		err = store_open(folder, 2 * past->limits.size, &past->store);
 	if (err < 0)
 		return err;
 	if (geteuid() == 0)
@@ -139,6 +141,25 @@ static int choose_snapshot(struct past *past, uint64_t seq)
 		    past->timeline->snapshots[i]->cause < CAUSE(BEFORE_UNDO))
 			past->since = i;
 	return 0;
+}
+
+static bool has_final_snapshot(const Timeline *timeline)
+{
+	for (size_t i = 0; i < timeline->n_snapshots; i++)
+		if (timeline->snapshots[i]->cause == CAUSE(END))
+			return true;
+	return false;
+}
+
+static void note_missing_snapshots(struct past *past, bool is_copy)
+{
+	const RunInfo *run = past->source.run;
+
+	if (is_copy ? *run->undo_problem : !past->is_up_to_date)
+		add_gap(past, "a checkpoint is missing, so others' edits may count as the run's");
+	if (run->ended && !has_final_snapshot(past->timeline))
+		add_gap(past,
+			"the run has no final snapshot, so later edits to its files may count as its own");
 }
 
 int past_open(struct past *past, const char *run, uint64_t seq)
@@ -165,7 +186,10 @@ int past_open(struct past *past, const char *run, uint64_t seq)
 		err = open_store(past);
 	if (!err)
 		err = choose_snapshot(past, seq);
-	return err < 0 ? err : elsewhere_finish(past->elsewhere, past->store, past->timeline);
+	if (err < 0)
+		return err;
+	note_missing_snapshots(past, is_copy);
+	return elsewhere_finish(past->elsewhere, past->store, past->timeline);
 }
 
 /* Follows links only on the way to the run's folders: within them, the run may have made some. */
@@ -220,21 +244,9 @@ int past_resolve_paths(const struct past *past, char *const *paths, size_t count
 	return 0;
 }
 
-static bool has_final_snapshot(const Timeline *timeline)
-{
-	for (size_t i = 0; i < timeline->n_snapshots; i++)
-		if (timeline->snapshots[i]->cause == CAUSE(END))
-			return true;
-	return false;
-}
-
-/* The snapshot joins only a copy of the timeline. */
 static int find_up_to_now(struct past *past, struct changes *out)
 {
 	struct scan_options options = { .largest_file = past->limits.largest_file };
-	Timeline timeline = *past->timeline;
-	_cleanup_(freep) Snapshot **snapshots =
-		(Snapshot **)xcalloc(timeline.n_snapshots + 1, sizeof(Snapshot *));
 	_cleanup_(message_freep) Snapshot *present = NULL;
 	int err = snapshot_take(past->store, past->timeline, &options, &present);
 
@@ -244,11 +256,8 @@ static int find_up_to_now(struct past *past, struct changes *out)
 	say("the run has no final snapshot, so the present state of its files stands in for one");
 	present->cause = CAUSE(IDLE);
 	present->first_seq = present->next_seq = past->next_seq;
-	for (size_t i = 0; i < timeline.n_snapshots; i++)
-		snapshots[i] = timeline.snapshots[i];
-	snapshots[timeline.n_snapshots++] = present;
-	timeline.snapshots = snapshots;
-	return changes_find(past->store, &timeline, past->footprint, past->since, out);
+	return changes_find_until(past->store, past->timeline, present, past->footprint,
+				  past->since, out);
 }
 
 void past_note_doubts(struct past *past, size_t doubtful)
@@ -256,6 +265,32 @@ void past_note_doubts(struct past *past, size_t doubtful)
 	if (doubtful)
 		add_gap(past, "a process of the run that could not be examined may have made %s",
 			format_plural(doubtful, "more change").text);
+}
+
+char *past_describe_import(const struct past *past)
+{
+	const struct footprint *footprint = past->footprint;
+	_cleanup_(dictionary_free) struct dictionary moved = { 0 };
+
+	for (size_t i = 0; i < past->elsewhere->count; i++) {
+		const struct deed *deed = &past->elsewhere->deeds[i];
+
+		if (deed->kind == DEED_FILE && strcmp(deed->action, change_name(CHANGE_MOVED)) == 0)
+			(void)dictionary_add(&moved, text_of(deed->target));
+	}
+	for (size_t i = 0; moved.count && i < footprint->count; i++) {
+		const struct touch *touch = &footprint->touches[i];
+		struct text from = dictionary_text(&footprint->paths, touch->path);
+		_cleanup_(freep) char *to = NULL;
+
+		if (touch->kind != TOUCH_RENAME || !dictionary_find(&moved, from))
+			continue;
+		to = text_to_string(dictionary_text(&footprint->paths, touch->to));
+		if (folders_contain(past->timeline, to))
+			return xasprintf("the run moved %.*s to %s", (int)from.size, from.bytes,
+					 to);
+	}
+	return NULL;
 }
 
 int past_find_changes(struct past *past, char *const *paths, size_t path_count, struct changes *out)

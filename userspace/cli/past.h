@@ -41,5 +41,7 @@ int past_find_changes(struct past *past, char *const *paths, size_t path_count,
 		      struct changes *out);
 /* Adds a gap for the `doubtful` of some changes, unless that is 0. */
 void past_note_doubts(struct past *past, size_t doubtful);
+/* The run's first move into its folders of something that it did not make, or NULL. */
+char *past_describe_import(const struct past *past);
 /* Also fits _cleanup_. */
 void past_close(struct past *past);

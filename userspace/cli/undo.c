@@ -95,20 +95,22 @@ static int prepare(struct undo *undo)
 
 static void tell_gaps(const struct undo *undo, struct past *past)
 {
-	bool has_end = false;
+	char *import;
 
-	for (size_t i = 0; i < undo->timeline->n_snapshots; i++)
-		has_end |= undo->timeline->snapshots[i]->cause == CAUSE(END);
-	if (!has_end && past->source.run->ended)
-		strings_take(&past->gaps,
-			     xstrdup("the run has no final snapshot, so later edits to "
-				     "its files may count as its own"));
-	past_note_doubts(past, undo->doubtful);
 	/* A redo goes by the undo's own record. */
-	if (undo->is_redo)
+	if (undo->is_redo) {
 		strings_free(&past->gaps);
+		return;
+	}
+	past_note_doubts(past, undo->doubtful);
 	for (size_t i = 0; i < past->gaps.count; i++)
 		say("the list of changes may be incomplete: %s", past->gaps.list[i]);
+	import = past_describe_import(past);
+	if (!import)
+		return;
+	say("%s; an undo removes what was moved in, and does not move it back, so save it first if it is the only copy",
+	    import);
+	strings_take(&past->gaps, import);
 }
 
 /* Returns 1 for yes. */

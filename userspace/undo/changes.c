@@ -211,6 +211,20 @@ int changes_find(struct store *store, const Timeline *timeline, const struct foo
 	return 0;
 }
 
+int changes_find_until(struct store *store, const Timeline *timeline, Snapshot *present,
+		       const struct footprint *footprint, size_t since, struct changes *out)
+{
+	Timeline longer = *timeline;
+	_cleanup_(freep) Snapshot **snapshots =
+		(Snapshot **)xcalloc(longer.n_snapshots + 1, sizeof(Snapshot *));
+
+	for (size_t i = 0; i < longer.n_snapshots; i++)
+		snapshots[i] = longer.snapshots[i];
+	snapshots[longer.n_snapshots++] = present;
+	longer.snapshots = snapshots;
+	return changes_find(store, &longer, footprint, since, out);
+}
+
 const struct changed_path *changes_lookup(const struct changes *changes, const char *path)
 {
 	if (!path || !changes->count)

@@ -29,6 +29,9 @@ struct changes {
 /* The run's changes after the snapshot with index `since`. Undos are not among them. */
 int changes_find(struct store *store, const Timeline *timeline, const struct footprint *footprint,
 		 size_t since, struct changes *out);
+/* As if `present` were the timeline's last snapshot. */
+int changes_find_until(struct store *store, const Timeline *timeline, Snapshot *present,
+		       const struct footprint *footprint, size_t since, struct changes *out);
 /* NULL if the path is not listed, or is NULL. */
 const struct changed_path *changes_lookup(const struct changes *changes, const char *path);
 

@@ -32,18 +32,13 @@ static int look(struct undo *undo, Reins__Internal__Snapshot__Cause cause, Snaps
 	return 0;
 }
 
-/* The present counts too, since a paused run may have changed files after its last checkpoint. */
-static int find_changes(const struct undo *undo, struct changes *out)
+static int fail_as_unsaved(int err)
 {
-	Timeline until_now = *undo->timeline;
-	_cleanup_(freep) Snapshot **snapshots =
-		(Snapshot **)xcalloc(until_now.n_snapshots + 1, sizeof(Snapshot *));
-
-	for (size_t i = 0; i < until_now.n_snapshots; i++)
-		snapshots[i] = until_now.snapshots[i];
-	snapshots[until_now.n_snapshots++] = undo->present;
-	until_now.snapshots = snapshots;
-	return changes_find(undo->store, &until_now, undo->footprint, undo->since, out);
+	return fail(err, "nothing was changed, since the present files cannot be saved: %s%s",
+		    failure(),
+		    err == -EDQUOT
+			    ? "; raise undo.size in reinsd.yaml, or move large new files away"
+			    : "");
 }
 
 static struct plan_request request_of(const struct undo *undo)
@@ -67,10 +62,11 @@ int undo_prepare(struct undo *undo)
 		restore_sweep(undo->timeline);
 	err = look(undo, CAUSE(BEFORE_UNDO), &undo->present);
 	if (err < 0)
-		return fail(err, "nothing was changed, since the present files cannot be saved: %s",
-			    failure());
+		return fail_as_unsaved(err);
+	/* A paused run may have changed files after its last checkpoint. */
 	if (!undo->is_redo)
-		err = find_changes(undo, &changes);
+		err = changes_find_until(undo->store, undo->timeline, undo->present,
+					 undo->footprint, undo->since, &changes);
 	undo->doubtful = changes.doubtful;
 	request = request_of(undo);
 	request.changes = &changes;
@@ -101,8 +97,7 @@ int undo_perform(struct undo *undo, bool (*should_stop)(void *data), void *data)
 	err = timeline_append(undo->store, undo->timeline, take_ptr(&undo->present));
 	if (err < 0) {
 		plan_free(&undo->plan);
-		return fail(err, "nothing was changed, since the present files cannot be saved: %s",
-			    failure());
+		return fail_as_unsaved(err);
 	}
 	undo->is_stopped = !restore(&restoring, &undo->plan);
 	err = look(undo, CAUSE(AFTER_UNDO), &after);
