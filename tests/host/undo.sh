@@ -242,6 +242,18 @@ test_paths_narrow_it() {
 	contains "$ERR" outside
 }
 
+test_a_dot_in_a_deleted_folder_is_still_that_folder() {
+	enter_workspace
+	put other gone/file
+	start_run
+	writes other agent
+	cd gone || return
+	does rm -r "$WORK/gone"
+	end_run
+	undo 0 .
+	same "$(cat "$WORK"/{gone/file,other} | xargs)" 'dummy agent'
+}
+
 test_to_goes_to_the_checkpoint_before_an_event() {
 	local seq
 	enter_workspace

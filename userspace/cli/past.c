@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
 
 #include "base/error.h"
 #include "base/message.h"
@@ -225,10 +226,23 @@ static bool meets_folders(const Timeline *timeline, const char *path)
 	return folders_contain(timeline, path);
 }
 
+/* Also if the run has deleted it, or `.` would come to mean the whole workspace. */
+static char *present_folder(void)
+{
+	static const char mark[] = " (deleted)";
+	char *path = realpath(".", NULL), target[PATH_MAX];
+	ssize_t size;
+
+	if (path || errno != ENOENT)
+		return path;
+	size = readlink("/proc/self/cwd", target, sizeof(target)) - (ssize_t)strlen(mark);
+	return size > 0 ? xstrndup(target, (size_t)size) : NULL;
+}
+
 int past_resolve_paths(const struct past *past, char *const *paths, size_t count,
 		       struct strings *out)
 {
-	_cleanup_(freep) char *here = realpath(".", NULL);
+	_cleanup_(freep) char *here = present_folder();
 	const char *workspace = past->source.run->workspace;
 	const char *base = here && folders_contain(past->timeline, here) ? here : workspace;
 
