@@ -195,6 +195,21 @@ test_a_conflict_leaves_its_file_alone_and_the_rest_is_done() {
 	holds anew dummy
 }
 
+test_a_persons_edit_of_what_the_run_made_and_deleted_can_be_had() {
+	enter_workspace
+	start_run
+	writes file agent
+	checkpoint
+	lines file agent person
+	checkpoint
+	does rm file
+	end_run
+	undo 1 --json
+	contains "$(jq -r '.conflicts[].cure' <<<"$OUT")" --to
+	undo 0 file --to "$(reins log pi --state-dir "$STATE" --json --op delete | jq .seq)"
+	holds file agent person
+}
+
 test_a_folder_that_the_run_made_stays_for_a_persons_file() {
 	enter_workspace
 	start_run

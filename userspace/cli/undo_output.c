@@ -57,6 +57,13 @@ static char *cause_of(const struct undo *undo, const struct plan_item *item)
 			 item->detail ? ": " : "", item->detail ? item->detail : "");
 }
 
+static const char *cure_of(const struct plan_item *item)
+{
+	if (item->conflict == CONFLICT_EDITED && item->present.kind == ENTRY_ABSENT)
+		return "it is gone now, and an undo --to the event that deleted it brings it back";
+	return explanations[item->conflict].cure;
+}
+
 static bool is_change(const struct plan_item *item)
 {
 	return item_acts(item) && item->action != UNDO_PASS;
@@ -146,7 +153,7 @@ static void print_conflicts(const struct undo *undo, const RunInfo *run)
 			continue;
 		path = escape(text_of(short_path(item, run)));
 		cause = cause_of(undo, item);
-		advice = xasprintf("%s; %s", cause, explanations[item->conflict].cure);
+		advice = xasprintf("%s; %s", cause, cure_of(item));
 		printf("  %s\n", path);
 		print_wrapped(stdout, text_of(advice), 6, screen_width(stdout));
 	}
@@ -192,7 +199,7 @@ static json_t *conflict_to_json(const struct undo *undo, const struct plan_item 
 
 	return json_pack("{so ss so ss}", "path", text_to_json(text_of(item->path)), "kind",
 			 explanation->name, "cause", text_to_json(text_of(cause)), "cure",
-			 explanation->cure);
+			 cure_of(item));
 }
 
 json_t *undo_to_json(const struct undo *undo, const struct past *past)
