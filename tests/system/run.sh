@@ -144,7 +144,7 @@ test_a_faulty_policy_starts_nothing() {
 }
 
 test_a_rule_that_cannot_be_enforced_starts_nothing() {
-	policy '{deny: query, host: 127.0.0.9, statement: drop}'
+	policy '{deny: query, statement: drop}' # no host is taken
 	starts_nothing "$LAYER:3:"
 }
 
