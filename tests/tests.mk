@@ -148,8 +148,12 @@ lint-python:
 	@flake8 --max-line-length 100 $(LINT_PYTHON)
 	@mypy --strict --no-error-summary --cache-dir $(BUILD)/mypy $(LINT_PYTHON)
 
+# The states that the analyser explores in one function. Its own default, 225000, takes three times as long.
+ANALYZER_NODES ?= 75000
+
 $(TIDY_USER): tidy/%: | $(PROTO_SOURCES)
-	@clang-tidy-19 --quiet $* -- $(C_OPTIONS) -iquote tests -fno-caret-diagnostics
+	@clang-tidy-19 --quiet $* -- $(C_OPTIONS) -iquote tests -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 
 tidy/userspace/kernel/programs.c: $(BUILD)/gen/reins.skel.h
 
