@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernels: 6.12
 # The daemon's files, signed, damaged, overgrown or out of room.
 
 # record_a_read FILE: in a run of its own, which has ended when this returns.
