@@ -10,13 +10,17 @@ LLHTTP_SOURCE ?= /usr/share/llhttp
 LLHTTP_INCLUDE ?= /usr/share/include/llhttp
 
 CFLAGS ?= -O2 -g
+# -fcf-protection and -mbranch-protection each exist on one architecture.
+HARDENING ?= -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3 -fPIE -fstack-protector-strong \
+	$(if $(filter x86_64,$(shell uname -m)),-fstack-clash-protection -fcf-protection,-mbranch-protection=standard)
+HARDENING := $(HARDENING)
 WARNINGS := -Wall -Wextra -Werror -Wstrict-prototypes -Wmissing-prototypes -Wshadow -Wformat=2
 # -iquote, since bpf/limits.h must not hide the system's.
 INCLUDES := -iquote userspace -iquote bpf -iquote . -I $(BUILD)/gen -isystem $(LLHTTP_INCLUDE)
 C_OPTIONS := -std=gnu11 -D_GNU_SOURCE $(INCLUDES) $(WARNINGS)
 BPF_OPTIONS := -std=gnu11 -target bpf -mcpu=v3 -O2 -g -ffreestanding -iquote vmlinux \
 	-Wall -Wextra -Werror -Wno-unused-parameter
-LDFLAGS += -Wl,--as-needed
+LDFLAGS += -pie -Wl,--as-needed,-z,relro,-z,now,-z,noexecstack
 # libpg_query exports a copy of protobuf-c. It must come after -lprotobuf-c: then the linker and the
 # loader both find libprotobuf-c's symbols first, that one copy serves all callers, and --as-needed
 # keeps the parser out of programs that parse no SQL.
@@ -64,11 +68,11 @@ $(BUILD)/libreins.a $(BUILD)/libgateway.a:
 
 $(BUILD)/obj/llhttp/%.o: $(LLHTTP_SOURCE)/%.c
 	@mkdir -p $(@D)
-	$(CC) -DLLHTTP_STRICT_MODE=1 -isystem $(LLHTTP_INCLUDE) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+	$(CC) -DLLHTTP_STRICT_MODE=1 -isystem $(LLHTTP_INCLUDE) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 $(BUILD)/obj/%.o: %.c | $(PROTO_SOURCES)
 	@mkdir -p $(@D)
-	$(CC) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(C_OPTIONS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/gen/%.pb-c.c $(BUILD)/gen/%.pb-c.h: proto/%.proto
 	@mkdir -p $(BUILD)/gen

@@ -7,7 +7,8 @@ FUZZERS := $(call programs,tests/fuzz/*.c)
 HOST_BENCHES := $(filter-out %/opbench,$(call programs,tests/bench/*.c))
 SUPPORT_OBJECTS := $(call objects,$(wildcard tests/support/*.c))
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-SANITIZED := BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)' COVERAGE=-fsanitize=fuzzer-no-link
+# A fortified call would hide its fault from the sanitizers.
+SANITIZED := BUILD=$(BUILD)/sanitized HARDENING= CFLAGS='-O1 -g $(SANITIZE)' COVERAGE=-fsanitize=fuzzer-no-link
 
 .PHONY: unit-tests sanitized-unit-tests test-unit fuzzers fuzz system-tests test screens bench demo picture lint
 
