@@ -129,25 +129,28 @@ picture:
 
 LINT_C := $(shell find $(wildcard bpf userspace tests tui vmlinux) -name '*.[ch]' -not -path 'tests/fixtures/*')
 LINT_SHELL = $(shell grep -rlIE '^\#(!/bin/| shellcheck shell=)' $(wildcard .ci demo examples scripts tests))
-LINT_PYTHON = examples/approve-by-model $(wildcard tests/*/*.py)
+LINT_PYTHON = examples/approve-by-model scripts/check-links $(wildcard tests/*/*.py)
 TIDY_USER := $(addprefix tidy/,$(filter-out bpf/%,$(filter %.c,$(LINT_C))))
 TIDY_BPF := $(addprefix tidy/,$(BPF_SOURCES))
 
-.PHONY: lint-format lint-shell lint-python $(TIDY_USER) $(TIDY_BPF)
+.PHONY: lint-format lint-shell lint-python lint-docs $(TIDY_USER) $(TIDY_BPF)
 
 lint:
 	@scripts/need lint
-	@$(MAKE) $(IN_PARALLEL) -k -Otarget lint-format lint-shell lint-python $(TIDY_USER) $(TIDY_BPF)
+	@$(MAKE) $(IN_PARALLEL) -k -Otarget lint-format lint-shell lint-python lint-docs $(TIDY_USER) $(TIDY_BPF)
 
 lint-format:
 	@clang-format-19 --dry-run --Werror $(LINT_C)
+
+lint-docs:
+	@scripts/check-links
 
 lint-shell:
 	@shellcheck -x $(LINT_SHELL)
 
 lint-python:
 	@flake8 --max-line-length 100 $(LINT_PYTHON)
-	@mypy --strict --no-error-summary --cache-dir $(BUILD)/mypy $(LINT_PYTHON)
+	@mypy --strict --no-error-summary --scripts-are-modules --cache-dir $(BUILD)/mypy $(LINT_PYTHON)
 
 # The states that the analyser explores in one function. Its own default, 225000, takes three times as long.
 ANALYZER_NODES ?= 75000

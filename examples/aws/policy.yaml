@@ -1,5 +1,5 @@
 # May look at an AWS account and start two small instances an hour, with a key that it never holds.
-# See docs/aws.md.
+# See docs/gateway.md#aws.
 version: 1
 credentials:
   - type: aws

@@ -1,4 +1,4 @@
-# May reach the booking service, and cannot read the calendar. See docs/labels.md.
+# May reach the booking service, and cannot read the calendar. See docs/policy.md#labels.
 version: 1
 rules:
   - include: default

@@ -1,4 +1,4 @@
-# May read the calendar, and has no network. See docs/labels.md.
+# May read the calendar, and has no network. See docs/policy.md#labels.
 version: 1
 rules:
   - include: default

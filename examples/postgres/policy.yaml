@@ -1,5 +1,5 @@
 # May work in a database, with a password that it never holds, but cannot lose a whole table.
-# See docs/queries.md.
+# See docs/policy.md#queries.
 version: 1
 credentials:
   - type: postgres

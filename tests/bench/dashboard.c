@@ -1,6 +1,6 @@
 /*
  * Drives `reins top` on a pseudo-terminal, over a journal of 1,000,000 events and 100 runs, and
- * fails if it is too slow or takes too much memory. docs/dashboard.md has the method.
+ * fails if it is too slow or takes too much memory. docs/performance.md has the method.
  */
 #include <err.h>
 #include <libgen.h>

@@ -2,8 +2,8 @@
  * Prints what the journal costs for a flood of opens like that of the reference workload: to write
  * an event, to store it, to read it back and to make its JSON.
  *
- * With any argument, each event also has two labels and a tool call. docs/journal.md says how to
- * count its instructions.
+ * With any argument, each event also has two labels and a tool call. docs/performance.md says
+ * how to count its instructions.
  */
 #include <ftw.h>
 #include <sys/stat.h>

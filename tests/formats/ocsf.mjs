@@ -76,7 +76,7 @@ function required(state) {
   }
 }
 
-// The rest follows the tables of docs/formats.md.
+// The rest follows the tables of docs/events.md.
 const TYPES = {
   read: 100102, write: 100103, truncate: 100103, delete: 100104, rename: 100105, setattr: 100106,
   create: 100101, mkdir: 100101, link: 100101, symlink: 100101,

@@ -5,9 +5,9 @@ is_listening() {
 	[[ $(ss -Hltn "sport = $1") ]]
 }
 
-# from_docs FIRST_LINE: that block of docs/rsyslog.md, for this test's folder and port.
+# from_docs FIRST_LINE: that block of docs/recipes.md, for this test's folder and port.
 from_docs() {
-	sed -n "\|^# $1\$|,\|^\`\`\`|p" "$TOP/docs/rsyslog.md" |
+	sed -n "\|^# $1\$|,\|^\`\`\`|p" "$TOP/docs/recipes.md" |
 		sed -E "/^\`/d; s,/etc/(reins|rsyslog.d)|/var/log/reins,$PWD,g; s/10514|6514/$PORT/" |
 		sed -E 's/logs.internal|0.0.0.0/127.0.0.1/'
 }

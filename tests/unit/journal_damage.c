@@ -45,7 +45,7 @@ static void forge(const char *state, size_t index, void (*change)(struct frame *
 	put_content(segment_file(state, 1), buffer_text(&segment));
 }
 
-/* By the offsets in docs/journal.md, and with none of the journal's code. */
+/* By the offsets in docs/stored-formats.md, and with none of the journal's code. */
 static void each_block_holds_the_hash_of_the_one_before(void **state)
 {
 	_cleanup_(journal_closep) struct journal *journal = open_journal(*state);

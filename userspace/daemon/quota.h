@@ -1,4 +1,4 @@
-/* What users without root may take of the daemon. docs/running.md states each. */
+/* What users without root may take of the daemon. docs/operations.md states each. */
 #pragma once
 
 #include "limits.h"

@@ -1,4 +1,4 @@
-/* An event as others receive it. docs/formats.md describes each format. */
+/* An event as others receive it. docs/events.md describes each format. */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,4 +1,4 @@
-/* Events in the Open Cybersecurity Schema Framework. docs/formats.md has the mapping. */
+/* Events in the Open Cybersecurity Schema Framework. docs/events.md has the mapping. */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,4 +1,4 @@
-/* What a client or a server may cost the gateway. docs/http.md and docs/postgres.md state them. */
+/* What a client or a server may cost the gateway. docs/gateway.md states the main ones. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-/* An event that signs the journal so far. docs/verify.md gives the signed bytes. */
+/* An event that signs the journal so far. docs/stored-formats.md gives the signed bytes. */
 #pragma once
 
 #include "journal/encoder.h"

@@ -1,4 +1,4 @@
-/* What keeps a text from overflowing the stack or stalling the process. docs/sql.md lists them. */
+/* What keeps a text from overflowing the stack or stalling the process. */
 #pragma once
 
 #define SQL_MAX_BYTES 16777216
