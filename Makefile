@@ -24,8 +24,11 @@ LDFLAGS += -pie -Wl,--as-needed,-z,relro,-z,now,-z,noexecstack
 # libpg_query exports a copy of protobuf-c. It must come after -lprotobuf-c: then the linker and the
 # loader both find libprotobuf-c's symbols first, that one copy serves all callers, and --as-needed
 # keeps the parser out of programs that parse no SQL.
-LDLIBS := -lbpf -lprotobuf-c -lyaml -ljansson -levent_core -lcurl -lssl -lcrypto -lz -lncursesw -ltinfo \
+LDLIBS := -lbpf -lprotobuf-c -lyaml -ljansson -levent_core -lcurl -lssl -lcrypto -lz \
 	-lseccomp -lidn -lpg_query -lzstd
+# `reins` loads these when it first calls them; see userspace/cli/libraries.c.
+ON_DEMAND := bpf crypto ncursesw pg_query z zstd
+CLI_LDLIBS := -lprotobuf-c -lyaml -ljansson
 
 PROTOS := $(shell find proto -name '*.proto')
 PROTO_SOURCES := $(PROTOS:proto/%.proto=$(BUILD)/gen/%.pb-c.c)
@@ -54,6 +57,7 @@ all:
 binaries: $(BUILD)/reins $(BUILD)/reinsd $(BUILD)/reins-gateway
 
 $(BUILD)/reins: $(call objects,$(CLI_SOURCES)) $(BUILD)/libreins.a
+$(BUILD)/reins: LDLIBS := $(CLI_LDLIBS)
 $(BUILD)/reinsd: $(call objects,$(DAEMON_SOURCES)) $(BUILD)/libreins.a
 # The daemon is root, and must parse no agent's SQL: a call to the parser fails to link.
 $(BUILD)/reinsd: LDLIBS := $(filter-out -lpg_query,$(LDLIBS))
@@ -70,13 +74,23 @@ $(BUILD)/obj/llhttp/%.o: $(LLHTTP_SOURCE)/%.c
 	@mkdir -p $(@D)
 	$(CC) -DLLHTTP_STRICT_MODE=1 -isystem $(LLHTTP_INCLUDE) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
-$(BUILD)/obj/%.o: %.c | $(PROTO_SOURCES)
+$(BUILD)/obj/%.o: %.c | $(PROTO_SOURCES) $(BUILD)/gen/sonames.h
 	@mkdir -p $(@D)
 	$(CC) $(C_OPTIONS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/gen/%.pb-c.c $(BUILD)/gen/%.pb-c.h: proto/%.proto
 	@mkdir -p $(BUILD)/gen
 	protoc-c --proto_path=proto --c_out=$(BUILD)/gen $<
+
+# The names that linking with them would record.
+$(BUILD)/gen/sonames.h:
+	@mkdir -p $(@D)
+	set -e; for name in $(ON_DEMAND); do \
+		$(CC) -shared -nostdlib $(LDFLAGS:-pie=) -o $@.so -Wl,--no-as-needed -l$$name; \
+		objdump -p $@.so | awk -v name=$$name \
+			'$$1 == "NEEDED" { print "#define SONAME_" name " \"" $$2 "\""; exit }'; \
+	done >$@
+	rm $@.so
 
 $(BUILD)/bpf/%.o: bpf/%.c
 	@mkdir -p $(@D)

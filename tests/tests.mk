@@ -63,7 +63,7 @@ $(STATIC_PROGRAMS):
 
 $(call programs,tests/harness/*.c): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects,$(CLI_SOURCES)) $(BUILD)/libreins.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=main -o $@ $^ $(LDLIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=main -o $@ $^ $(CLI_LDLIBS)
 
 # Daemons with other BPF programs. Only bpf/action.c differs, and the object that embeds it.
 # Depending on the ordinary objects brings in their headers.
@@ -155,7 +155,7 @@ lint-python:
 # The states that the analyser explores in one function. Its own default, 225000, takes three times as long.
 ANALYZER_NODES ?= 75000
 
-$(TIDY_USER): tidy/%: | $(PROTO_SOURCES)
+$(TIDY_USER): tidy/%: | $(PROTO_SOURCES) $(BUILD)/gen/sonames.h
 	@clang-tidy-19 --quiet $* -- $(C_OPTIONS) -iquote tests -fno-caret-diagnostics \
 		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 

@@ -56,7 +56,7 @@ static bool can_move_cursor(void)
 {
 	bool can = setupterm(NULL, STDOUT_FILENO, &(int){ 0 }) == OK && tigetstr("cup");
 
-	del_curterm(cur_term);
+	del_curterm(ON_DEMAND(ncursesw, cur_term));
 	return can;
 }
 

@@ -5,7 +5,15 @@
 #define NCURSES_NOMACROS 1
 #include <curses.h>
 
+#include "base/on_demand.h"
 #include "base/text.h"
+
+/* The variables of curses; its functions are in curses.c. */
+#define COLORS ON_DEMAND(ncursesw, COLORS)
+#define COLS ON_DEMAND(ncursesw, COLS)
+#define LINES ON_DEMAND(ncursesw, LINES)
+#define curscr ON_DEMAND(ncursesw, curscr)
+#define stdscr ON_DEMAND(ncursesw, stdscr)
 
 enum {
 	KEY_ESCAPE = 27,

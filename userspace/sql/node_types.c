@@ -2,7 +2,9 @@
  */
 #include "sql/visitors.h"
 
-#define TYPE(name) .descriptor = &pg_query__##name##__descriptor
+/* The sizeof has the compiler check the name. */
+#define TYPE(name) \
+	.symbol = &"pg_query__" #name "__descriptor"[!sizeof(pg_query__##name##__descriptor)]
 
 /* For what looks like a table and is none. */
 static void visit_nothing(struct walk *walk, const void *node)
@@ -211,8 +213,13 @@ static const struct node_type node_types[] = {
 
 const struct node_type *node_type_of(const ProtobufCMessageDescriptor *descriptor)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(node_types); i++)
-		if (node_types[i].descriptor == descriptor)
+	static const ProtobufCMessageDescriptor *descriptors[ARRAY_SIZE(node_types)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(node_types); i++) {
+		if (!descriptors[i])
+			descriptors[i] = library_symbol(SONAME_pg_query, node_types[i].symbol);
+		if (descriptors[i] == descriptor)
 			return &node_types[i];
+	}
 	return NULL;
 }

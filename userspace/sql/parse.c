@@ -54,7 +54,7 @@ static void parse_thinned(const struct tokens *tokens, const struct tokens *thin
 		add_unknown(out, tokens, true, fault);
 	} else {
 		ProtobufCMessage *tree = xchecked(protobuf_c_message_unpack(
-			&pg_query__parse_result__descriptor, NULL, result.parse_tree.len,
+			DESCRIPTOR(parse_result), NULL, result.parse_tree.len,
 			(const u8 *)result.parse_tree.data));
 
 		add_statements(out, tokens, (const PgQuery__ParseResult *)tree);

@@ -1,5 +1,6 @@
 #include "sql/tokens.h"
 
+#include "sql/descriptor.h"
 #include <strings.h>
 
 #include "sql/limits.h"
@@ -74,7 +75,7 @@ static struct piece scan_piece(struct text text, size_t start, size_t size)
 			copy[piece.size] = 0;
 		} else {
 			piece.scan = xchecked(protobuf_c_message_unpack(
-				&pg_query__scan_result__descriptor, NULL, result.pbuf.len,
+				DESCRIPTOR(scan_result), NULL, result.pbuf.len,
 				(const u8 *)result.pbuf.data));
 		}
 		pg_query_free_scan_result(result);

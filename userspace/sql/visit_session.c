@@ -140,8 +140,8 @@ void visit_set(struct walk *walk, const void *node)
 	const PgQuery__VariableSetStmt *setting = node;
 	const ProtobufCMessage *root = walk->root;
 
-	if (setting->n_args && root->descriptor != &pg_query__create_function_stmt__descriptor &&
-	    root->descriptor != &pg_query__alter_function_stmt__descriptor)
+	if (setting->n_args && root->descriptor != DESCRIPTOR(create_function_stmt) &&
+	    root->descriptor != DESCRIPTOR(alter_function_stmt))
 		set(walk, setting->name, setting->args[0]);
 	walk_fields(walk, node);
 }

@@ -5,7 +5,7 @@ static const ProtobufCMessage *unwrap(const ProtobufCMessage *message)
 {
 	const PgQuery__Node *node = (const PgQuery__Node *)message;
 
-	if (!message || message->descriptor != &pg_query__node__descriptor)
+	if (!message || message->descriptor != DESCRIPTOR(node))
 		return message;
 	return node->node_case ? (const ProtobufCMessage *)node->list : NULL;
 }

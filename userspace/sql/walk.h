@@ -1,8 +1,7 @@
 /* The walk over a parse tree that finds a statement's effects. */
 #pragma once
 
-#include <pg_query/pg_query.pb-c.h>
-
+#include "sql/descriptor.h"
 #include "sql/effects.h"
 
 /* The queries of a WITH that a name can mean. */
@@ -32,7 +31,7 @@ struct walk {
 };
 
 struct node_type {
-	const ProtobufCMessageDescriptor *descriptor;
+	const char *symbol; /* of its descriptor */
 	/* Takes the place of walk_fields(). */
 	void (*visit)(struct walk *walk, const void *node);
 	/* Of a statement: what it does to the tables that it names, or else to none. */
