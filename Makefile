@@ -24,10 +24,10 @@ LDFLAGS += -pie -Wl,--as-needed,-z,relro,-z,now,-z,noexecstack
 # libpg_query exports a copy of protobuf-c. It must come after -lprotobuf-c: then the linker and the
 # loader both find libprotobuf-c's symbols first, that one copy serves all callers, and --as-needed
 # keeps the parser out of programs that parse no SQL.
-LDLIBS := -lbpf -lprotobuf-c -lyaml -ljansson -levent_core -lcurl -lssl -lcrypto -lz \
+LDLIBS := -lbpf -lprotobuf-c -lyaml -ljansson -levent_core -lssl -lcrypto -lz \
 	-lseccomp -lidn -lpg_query -lzstd
-# `reins` loads these when it first calls them; see userspace/cli/libraries.c.
-ON_DEMAND := bpf crypto ncursesw pg_query z zstd
+# Loaded when first called: curl by every program, the rest by `reins` (userspace/cli/libraries.c).
+ON_DEMAND := bpf crypto curl ncursesw pg_query z zstd
 CLI_LDLIBS := -lprotobuf-c -lyaml -ljansson
 
 PROTOS := $(shell find proto -name '*.proto')
@@ -83,7 +83,7 @@ $(BUILD)/gen/%.pb-c.c $(BUILD)/gen/%.pb-c.h: proto/%.proto
 	protoc-c --proto_path=proto --c_out=$(BUILD)/gen $<
 
 # The names that linking with them would record.
-$(BUILD)/gen/sonames.h:
+$(BUILD)/gen/sonames.h: Makefile
 	@mkdir -p $(@D)
 	set -e; for name in $(ON_DEMAND); do \
 		$(CC) -shared -nostdlib $(LDFLAGS:-pie=) -o $@.so -Wl,--no-as-needed -l$$name; \

@@ -32,6 +32,35 @@ test_an_included_file_takes_its_place_among_the_rules() {
 	denied team read data/late
 }
 
+one_policy_is_left() {
+	local policies=(/run/reins/policies/*)
+	((${#policies[@]} == 1))
+}
+
+# The daemon reuses the first run's compilation, and its names of rules.
+test_a_policy_in_force_is_not_reused_where_links_have_changed() {
+	local first
+	put key one two
+	ln -s one link
+	policy '{name: secret, deny: read, path: [./key, ./link]}'
+	mkfifo hold
+	governed -- sh -c ': >started; read -r _ <hold' &
+	first=$!
+	eventually test -e started
+	ln key alias
+	start_agent
+	answers EACCES read alias
+	will_record op=read verdict=deny rule=secret
+	finish_agent
+	ln -sfn two link
+	start_agent
+	echo >hold
+	wait "$first"
+	eventually one_policy_is_left
+	denied secret read two
+	allowed read one
+}
+
 test_no_run_lifts_the_host_s_policy() {
 	put key own
 	host_policy "{name: host, deny: read, path: $WORK/key}"

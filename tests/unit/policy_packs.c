@@ -59,6 +59,7 @@ static void check_pack(const char *name)
 {
 	_cleanup_(freep) char *include = xasprintf("include: %s", name);
 	_cleanup_(warnings_free) struct warnings warnings = { 0 };
+	_cleanup_(document_free) struct document document = { 0 };
 	bool allows = !strcmp(name, "base") || !strcmp(name, "model-apis");
 	const Layer *layer;
 	_cleanup_(freep) char *text = xasprintf("version: 1\nrules:\n- %s\n%s", include,
@@ -80,6 +81,8 @@ static void check_pack(const char *name)
 	lint_dead_rules(layer, &kit_policy.tables, &warnings);
 	if (warnings.count)
 		fail_test("%s", warnings.list[0]);
+	/* The loader spares packs some of the checks that a file gets. */
+	assert_int_equal(document_parse(&document, name, text_of(pack_find(name))), 0);
 	assert_true(starts_with(pack_find(name), "# "));
 	assert_in_range(pack_summary(pack_find(name)).size, 20, 80 - strlen("postgres-readonly  "));
 }

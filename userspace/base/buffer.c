@@ -1,13 +1,18 @@
 #include "base/buffer.h"
 
 #include <stdarg.h>
+#include <sys/param.h>
+
+enum {
+	FIRST_CAPACITY = 64,
+};
 
 char *buffer_reserve(struct buffer *buffer, size_t size)
 {
 	size_t needed = buffer->size + size + 1;
 
 	if (needed > buffer->capacity) {
-		buffer->capacity = needed > 2 * buffer->capacity ? needed : 2 * buffer->capacity;
+		buffer->capacity = MAX(needed, MAX(2 * buffer->capacity, FIRST_CAPACITY));
 		buffer->bytes = xreallocarray(buffer->bytes, buffer->capacity, 1);
 	}
 	return buffer->bytes + buffer->size;

@@ -2,7 +2,6 @@
 
 #include <grp.h>
 #include <limits.h>
-#include <openssl/sha.h>
 #include <pwd.h>
 #include <sys/fsuid.h>
 #include <sys/resource.h>
@@ -12,6 +11,7 @@
 #include "base/string_list.h"
 #include "client/client.h"
 #include "daemon/access.h"
+#include "daemon/compilation.h"
 #include "daemon/quota.h"
 #include "kernel/anchors.h"
 #include "kernel/disks.h"
@@ -27,7 +27,6 @@
 enum {
 	MAX_OWN_LAYERS = 64,
 	NO_GROUP = 65534,
-	KEPT_BYTE_COST = 32, /* the daemon's own memory is dearer than the kernel's */
 };
 
 struct assembly {
@@ -279,61 +278,6 @@ static int stack_layers(const struct assembly *assembly, LivePolicy *policy)
 	return err;
 }
 
-static void name_policy(LivePolicy *policy, const Recipe *recipe, struct text tables)
-{
-	static unsigned char digests[2][SHA256_DIGEST_LENGTH], key[SHA256_DIGEST_LENGTH];
-	struct buffer content = { 0 }, hex = { 0 };
-
-	for (size_t i = 0; i < policy->n_layers; i++)
-		if (policy->layers[i]->kind != LAYER_GUARD)
-			message_append_framed(&content, policy->layers[i]);
-	SHA256((const unsigned char *)content.bytes, content.size, key);
-	buffer_printf(&hex, "sha256:");
-	for (size_t i = 0; i < sizeof(key); i++)
-		buffer_printf(&hex, "%02x", key[i]);
-	policy->digest = hex.bytes;
-	content.size = 0;
-	message_append(&content, recipe);
-	buffer_append(&content, policy->tools, policy->n_tools * sizeof(*policy->tools));
-	policy->cost = content.size + tables.size;
-	SHA256((const unsigned char *)content.bytes, content.size, digests[0]);
-	SHA256((const unsigned char *)tables.bytes, tables.size, digests[1]);
-	SHA256((const unsigned char *)digests, sizeof(digests), key);
-	policy->key = (ProtobufCBinaryData){ sizeof(key), key };
-}
-
-/* The daemon keeps only what events say of a rule, unless the gateway needs more. */
-static Rule *outline_rule(Rule *whole)
-{
-	Rule *rule;
-
-	if (whole->rights & GATEWAY_RIGHTS)
-		return whole;
-	rule = xcalloc(1, sizeof(*rule));
-	reins__internal__rule__init(rule);
-	rule->name = whole->name;
-	rule->because = whole->because;
-	rule->verdict = whole->verdict;
-	rule->rights = whole->rights;
-	return rule;
-}
-
-static Layer *outline(const Layer *whole)
-{
-	Layer *layer = xcalloc(1, sizeof(*layer));
-
-	reins__internal__layer__init(layer);
-	layer->kind = whole->kind;
-	layer->audit = whole->audit;
-	layer->ask_timeout = whole->ask_timeout;
-	layer->approver = whole->approver;
-	layer->credentials = whole->credentials;
-	layer->n_credentials = whole->n_credentials;
-	for (size_t i = 0; i < whole->n_rules; i++)
-		array_push(layer->rules, layer->n_rules, outline_rule(whole->rules[i]));
-	return layer;
-}
-
 /* A process remembers its tools by their numbers, so those last as long as its run. */
 static int list_conditions(const struct assembly *assembly, LivePolicy *policy)
 {
@@ -356,11 +300,11 @@ static int list_conditions(const struct assembly *assembly, LivePolicy *policy)
 
 static int compile(struct assembly *assembly, LivePolicy *policy)
 {
-	Recipe *recipe = &assembly->recipe;
+	const Recipe *recipe = &assembly->recipe;
 	const struct lookup lookup = { assembly->root ? root_open(assembly->root) : -1,
 				       recipe->author };
-	struct tables tables = { 0 };
-	struct text bytes;
+	struct compilation made = { 0 };
+	struct tables *tables = &made.tables;
 	int err = disks_explain(reinsd.kernel.shared);
 
 	if (!err)
@@ -368,25 +312,21 @@ static int compile(struct assembly *assembly, LivePolicy *policy)
 	if (!err)
 		err = list_conditions(assembly, policy);
 	if (!err)
-		err = tables_compile(policy->layers, policy->n_layers, recipe->resolver, &tables);
+		err = compilation_begin(policy, recipe, &made);
 	if (!err)
-		err = anchors_append(&reinsd.kernel, &tables, assembly->view, policy->layers,
+		err = anchors_append(&reinsd.kernel, tables, assembly->view, policy->layers,
 				     policy->n_layers, &lookup);
 	if (err < 0)
 		return err;
 	resolver_warn(recipe->resolver, policy->layers, policy->n_layers, &assembly->warnings);
-	bytes = (struct text){ (const char *)tables.words, tables.count * sizeof(u32) };
-	name_policy(policy, recipe, bytes);
-	policy->has_gateway = table_header(&tables)->denied >> RIGHT_BYPASS & 1;
-	for (size_t i = 0; i < policy->n_layers; i++)
-		policy->layers[i] = outline(policy->layers[i]);
-	policy->cost += KEPT_BYTE_COST * protobuf_c_message_get_packed_size(&policy->base);
+	compilation_end(&made, policy);
+	assembly->build.precedent = made.fresh;
 	if (recipe->author && policy->cost > MAX_USER_POLICY_COST)
 		return fail(-E2BIG, "the policies need more than a user's %d MB; use fewer rules",
 			    MAX_USER_POLICY_COST >> 20);
-	if (write_all(assembly->order->tables, bytes.bytes, bytes.size) < 0)
+	if (write_all(assembly->order->tables, tables->words, tables->count * sizeof(u32)) < 0)
 		return fail_errno("cannot keep the compiled policy");
-	return stash_put(&recipe_stash, policy->id, recipe);
+	return stash_put_packed(&recipe_stash, policy->id, made.recipe);
 }
 
 static bool are_equal(const Resolver *one, const Resolver *other)

@@ -7,6 +7,7 @@
 #include "client/client.h"
 #include "daemon/assembly.h"
 #include "daemon/loop.h"
+#include "daemon/precedents.h"
 #include "daemon/worker.h"
 
 enum {
@@ -34,6 +35,8 @@ static int collect(const struct order *order, struct build *build)
 		return fail(-EIO, "the policy's compiler died; does it need too much memory?");
 	if (*build->message->error)
 		return fail(-EINVAL, "%s", build->message->error);
+	if (build->message->precedent)
+		precedent_keep(take_ptr(&build->message->precedent));
 	if (!build->message->policy)
 		return 0;
 	words = fstat(order->tables, &file) < 0

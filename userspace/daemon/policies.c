@@ -17,25 +17,75 @@ static const struct stash tables_stash = { .folder = RUNTIME_DIR "/tables" };
 
 static struct policy **policies;
 static size_t policy_count;
+static struct id_index by_id;
+
+static bool keys_equal(ProtobufCBinaryData one, ProtobufCBinaryData other)
+{
+	return one.len && one.len == other.len && memcmp(one.data, other.data, one.len) == 0;
+}
+
+/* One policy file gives other tables in each workspace, but the same names and reasons. */
+static bool share_layers(struct policy *policy)
+{
+	LivePolicy *live = policy->live;
+
+	for (size_t i = 0; i < policy_count; i++) {
+		const struct policy *twin = policies[i];
+
+		if (!keys_equal(live->layers_key, twin->live->layers_key))
+			continue;
+		for (size_t k = 0; k < live->n_layers; k++)
+			layer_free(live->layers[k]);
+		free((void *)live->layers);
+		live->layers = twin->live->layers;
+		policy->rules = twin->rules;
+		policy->rule_count = twin->rule_count;
+		policy->sharers = twin->sharers;
+		return true;
+	}
+	return false;
+}
+
+static void keep_layers(struct policy *policy)
+{
+	const LivePolicy *live = policy->live;
+
+	for (size_t i = 0; i < live->n_layers; i++)
+		for (size_t k = 0; k < live->layers[i]->n_rules; k++)
+			array_push(policy->rules, policy->rule_count, live->layers[i]->rules[k]);
+	policy->sharers = xcalloc(1, sizeof(*policy->sharers));
+}
 
 static struct policy *policy_add(LivePolicy *live)
 {
 	struct policy *policy = xcalloc(1, sizeof(*policy));
 
 	policy->live = live;
-	for (size_t i = 0; i < live->n_layers; i++)
-		for (size_t k = 0; k < live->layers[i]->n_rules; k++)
-			array_push(policy->rules, policy->rule_count, live->layers[i]->rules[k]);
+	if (!share_layers(policy))
+		keep_layers(policy);
+	++*policy->sharers;
 	array_push(policies, policy_count, policy);
+	id_index_add(&by_id, &policy->entry, live->id, policy);
 	return policy;
+}
+
+static void policy_free(struct policy *policy)
+{
+	id_index_remove(&by_id, &policy->entry);
+	if (--*policy->sharers) {
+		policy->live->layers = NULL;
+		policy->live->n_layers = 0;
+	} else {
+		free(policy->sharers);
+		free((void *)policy->rules);
+	}
+	message_free(policy->live);
+	free(policy);
 }
 
 struct policy *policy_find(uint32_t id)
 {
-	for (size_t i = 0; i < policy_count; i++)
-		if (policies[i]->live->id == id)
-			return policies[i];
-	return NULL;
+	return id_index_find(&by_id, id);
 }
 
 struct policy *policy_hold(uint32_t id)
@@ -91,9 +141,7 @@ Recipe *policy_recipe(uint32_t id)
 
 bool policy_equals(const struct policy *policy, const LivePolicy *other)
 {
-	const ProtobufCBinaryData *key = &policy->live->key;
-
-	return key->len == other->key.len && memcmp(key->data, other->key.data, key->len) == 0;
+	return keys_equal(policy->live->key, other->key);
 }
 
 static struct policy *find_equal(const LivePolicy *live)
@@ -228,9 +276,7 @@ void policies_forget_retired(void)
 		stash_remove(&stash, policy->live->id);
 		stash_remove(&recipe_stash, policy->live->id);
 		stash_remove(&tables_stash, policy->live->id);
-		message_free(policy->live);
-		free((void *)policy->rules);
-		free(policy);
+		policy_free(policy);
 	}
 	policy_count = kept;
 }

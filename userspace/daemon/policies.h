@@ -1,6 +1,7 @@
 /* The policies that are in the kernel. Runs with equal tables and rules share one. */
 #pragma once
 
+#include "daemon/id_index.h"
 #include "daemon/stash.h"
 #include "policy/policy.h"
 #include "reins/internal/live.pb-c.h"
@@ -16,7 +17,9 @@ struct build {
 };
 
 struct policy {
+	struct id_entry entry;
 	LivePolicy *live;
+	size_t *sharers;    /* how many policies have these very layers and rules */
 	const Rule **rules; /* by the number that records carry */
 	size_t rule_count;
 	size_t users;

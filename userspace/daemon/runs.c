@@ -16,6 +16,7 @@ enum {
 };
 
 struct runs runs;
+static struct id_index by_id;
 const struct stash run_stash = { RUNTIME_DIR "/runs", &reins__internal__live_state__descriptor };
 
 struct run *run_add(LiveState *state, struct policy *policy, u32 slot, u64 cgroup_id)
@@ -36,6 +37,7 @@ struct run *run_add(LiveState *state, struct policy *policy, u32 slot, u64 cgrou
 	if (run->info->has_undo)
 		run->archive = archive_new(run);
 	array_push(runs.list, runs.count, run);
+	id_index_add(&by_id, &run->entry, run->info->id, run);
 	return run;
 }
 
@@ -68,6 +70,7 @@ void run_remove(struct run *run)
 	for (size_t i = 0; i < runs.count; i++)
 		if (runs.list[i] == run)
 			runs.list[i] = runs.list[--runs.count];
+	id_index_remove(&by_id, &run->entry);
 	if (run->archive)
 		archive_end_run(run->archive);
 	policy_release(run->policy);
@@ -77,17 +80,9 @@ void run_remove(struct run *run)
 	free(run);
 }
 
-/* Records come in bursts of one run, so the latest is tried first. */
 struct run *run_find(uint32_t id)
 {
-	static size_t latest;
-
-	if (latest < runs.count && runs.list[latest]->info->id == id)
-		return runs.list[latest];
-	for (latest = 0; latest < runs.count; latest++)
-		if (runs.list[latest]->info->id == id)
-			return runs.list[latest];
-	return NULL;
+	return id_index_find(&by_id, id);
 }
 
 struct run_context *run_context_of(const struct run *run)

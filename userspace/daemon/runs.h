@@ -18,6 +18,7 @@ enum {
 };
 
 struct run {
+	struct id_entry entry;
 	LiveState *state;
 	RunInfo *info;	       /* state->info */
 	struct policy *policy; /* NULL if an earlier daemon's could not be read */

@@ -14,14 +14,20 @@ char *stash_path(const struct stash *stash, uint32_t id)
 	return xasprintf("%s/%08" PRIx32, stash->folder, id);
 }
 
-int stash_put(const struct stash *stash, uint32_t id, const void *message)
+int stash_put_packed(const struct stash *stash, uint32_t id, struct text message)
 {
 	_cleanup_(freep) char *path = stash_path(stash, id);
-	_cleanup_(buffer_free) struct buffer bytes = { 0 };
 	int err = directory_ensure(stash->folder, 0700);
 
+	return err < 0 ? err : file_replace(path, message, 0600);
+}
+
+int stash_put(const struct stash *stash, uint32_t id, const void *message)
+{
+	_cleanup_(buffer_free) struct buffer bytes = { 0 };
+
 	message_append(&bytes, message);
-	return err < 0 ? err : file_replace(path, buffer_text(&bytes), 0600);
+	return stash_put_packed(stash, id, buffer_text(&bytes));
 }
 
 void *stash_get(const struct stash *stash, uint32_t id)

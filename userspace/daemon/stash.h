@@ -15,6 +15,7 @@ struct stash {
 
 char *stash_path(const struct stash *stash, uint32_t id);
 int stash_put(const struct stash *stash, uint32_t id, const void *message);
+int stash_put_packed(const struct stash *stash, uint32_t id, struct text message);
 /* NULL, with a cause, if there is none or it cannot be read. */
 void *stash_get(const struct stash *stash, uint32_t id);
 bool stash_has(const struct stash *stash, uint32_t id);

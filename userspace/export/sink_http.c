@@ -1,9 +1,9 @@
 /* One POST for each parcel. */
-#include <curl/curl.h>
 #include <inttypes.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "base/curl.h"
 #include "base/error.h"
 #include "base/message.h"
 #include "base/places.h"

@@ -151,10 +151,23 @@ static int survey(const char *name, struct text content)
 	}
 }
 
+int document_parse_own(struct document *document, const char *name, struct text content)
+{
+	_cleanup_(yaml_parser_delete) yaml_parser_t parser;
+
+	parser_start(&parser, content);
+	*document = (struct document){ .name = name };
+	if (!yaml_parser_load(&parser, &document->yaml))
+		return syntax_error(name, &parser, content);
+	document->root = yaml_document_get_root_node(&document->yaml);
+	if (document->root && document_is_null(document->root))
+		document->root = NULL;
+	return 0;
+}
+
 int document_parse(struct document *document, const char *name, struct text content)
 {
 	_cleanup_(buffer_free) struct buffer joined = { 0 };
-	_cleanup_(yaml_parser_delete) yaml_parser_t parser;
 	int err = survey(name, content);
 
 	if (err == -EILSEQ) {
@@ -162,16 +175,8 @@ int document_parse(struct document *document, const char *name, struct text cont
 		content = buffer_text(&joined);
 		err = survey(name, content);
 	}
-	parser_start(&parser, content);
 	*document = (struct document){ .name = name };
-	if (err < 0)
-		return err;
-	if (!yaml_parser_load(&parser, &document->yaml))
-		return syntax_error(name, &parser, content);
-	document->root = yaml_document_get_root_node(&document->yaml);
-	if (document->root && document_is_null(document->root))
-		document->root = NULL;
-	return 0;
+	return err < 0 ? err : document_parse_own(document, name, content);
 }
 
 void document_free(struct document *document)

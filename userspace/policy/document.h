@@ -36,6 +36,8 @@ struct entry {
 
 /* `name` outlives the document, which needs document_free() after a failure too. */
 int document_parse(struct document *document, const char *name, struct text content);
+/* For a text that is built in: it leaves out the first pass, which refuses hostile YAML. */
+int document_parse_own(struct document *document, const char *name, struct text content);
 void document_free(struct document *document);
 
 /* As "file:line:column". The caller frees it. */

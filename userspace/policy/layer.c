@@ -37,6 +37,7 @@ static const struct vocabulary modes = { "mode", mode_words, 2, 2 };
 struct source {
 	char *shown;	/* as the user wrote it */
 	char *identity; /* a file's absolute path, or a pack's name */
+	bool is_pack;
 	struct document document;
 	node_t *rules;
 	size_t next_rule;
@@ -133,6 +134,7 @@ static int locate(const struct loader *loader, const char *name, struct source *
 	if (pack_find(name)) {
 		source->shown = xstrdup(name);
 		source->identity = xstrdup(name);
+		source->is_pack = true;
 		return 0;
 	}
 	err = locate_file(loader, name, &source->identity, &source->shown);
@@ -221,7 +223,8 @@ static int read_top(struct loader *loader, struct source *source, struct text co
 	struct command_reader reader = reader_of(loader, source);
 	struct entry entries[TOP_COUNT] = { 0 };
 	node_t *rules;
-	int err = document_parse(document, source->shown, content);
+	int err = source->is_pack ? document_parse_own(document, source->shown, content)
+				  : document_parse(document, source->shown, content);
 
 	if (!err && document->root)
 		err = document_mapping(document, document->root, &top_keys, entries);

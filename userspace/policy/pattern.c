@@ -2,6 +2,9 @@
 
 #include "base/error.h"
 
+/* Braces and commas, and what can hide one. */
+#define BRACE_SYNTAX "{},\\["
+
 static int class_member(const char **rest)
 {
 	u8 byte;
@@ -81,7 +84,7 @@ static int find_group(const char *pattern, const char **group)
 	struct piece piece;
 
 	*group = NULL;
-	for (const char *rest = pattern; *rest;) {
+	for (const char *rest = pattern; (rest = strpbrk(rest, BRACE_SYNTAX));) {
 		const char *at = rest;
 		int kind = pattern_next(&rest, &piece);
 
@@ -106,9 +109,12 @@ static const char *skip_to(const char *rest, const char *stops)
 {
 	struct piece piece;
 
-	for (int depth = 0; depth || !strchr(stops, *rest); (void)pattern_next(&rest, &piece))
+	for (int depth = 0;; (void)pattern_next(&rest, &piece)) {
+		rest += strcspn(rest, BRACE_SYNTAX);
+		if (!depth && strchr(stops, *rest))
+			return rest;
 		depth += (*rest == '{') - (*rest == '}');
-	return rest;
+	}
 }
 
 static void split_group(const char *pattern, const char *group, struct strings *out)
@@ -116,9 +122,13 @@ static void split_group(const char *pattern, const char *group, struct strings *
 	const char *close = skip_to(group + 1, "}");
 
 	for (const char *start = group + 1, *end; start <= close; start = end + 1) {
+		struct buffer choice = { 0 };
+
 		end = skip_to(start, ",}");
-		strings_take(out, xasprintf("%.*s%.*s%s", (int)(group - pattern), pattern,
-					    (int)(end - start), start, close + 1));
+		buffer_append(&choice, pattern, (size_t)(group - pattern));
+		buffer_append(&choice, start, (size_t)(end - start));
+		buffer_append(&choice, close + 1, strlen(close + 1));
+		strings_take(out, choice.bytes);
 	}
 }
 
@@ -164,10 +174,15 @@ void pattern_escape(struct buffer *out, const char *text)
 
 const char *pattern_literal_part(const char *pattern, struct buffer *out)
 {
-	char *literal = buffer_reserve(out, strlen(pattern));
+	size_t length = strlen(pattern), size = 0, whole = 0;
+	char *literal = buffer_reserve(out, length);
 	const char *wild = pattern;
-	size_t size = 0, whole = 0;
 
+	/* Most patterns are plain paths. */
+	if (!strpbrk(pattern, "*?[\\")) {
+		buffer_append(out, pattern, length);
+		return pattern + length;
+	}
 	for (const char *rest = pattern;;) {
 		const char *at = rest;
 		struct piece piece;

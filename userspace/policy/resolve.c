@@ -1,6 +1,7 @@
 #include "policy/resolve.h"
 
 #include <limits.h>
+#include <stdint.h>
 
 #include "base/buffer.h"
 #include "base/error.h"
@@ -45,27 +46,45 @@ static bool add_name(struct buffer *resolved, struct text name)
 	return true;
 }
 
+/* The caller's name for a path of that root. */
+static const char *from_here(const char *root, const struct buffer *path, struct buffer *room)
+{
+	if (!root)
+		return path->bytes;
+	room->size = 0;
+	buffer_append(room, root, strlen(root));
+	buffer_append(room, path->bytes, path->size);
+	return room->bytes;
+}
+
 int path_resolve_in(const char *root, const char *folder, const char *path,
 		    bool (*follow)(const struct link *link, void *data), void *data, char **out)
 {
-	_cleanup_(buffer_free) struct buffer resolved = { 0 };
+	_cleanup_(buffer_free) struct buffer resolved = { 0 }, room = { 0 };
 	_cleanup_(freep) char *pending = NULL;
+	size_t missing = SIZE_MAX; /* the length of a start of `resolved` that does not exist */
 	bool looking = true;
 	unsigned links = 0;
 
 	buffer_append(&resolved, folder, strcmp(folder, "/") == 0 ? 0 : strlen(folder));
 	for (const char *rest = path; *rest;) {
 		struct text name = { rest, strcspn(rest, "/") };
-		_cleanup_(freep) char *place = NULL;
+		const char *place;
 		struct stat status;
 		char *next = NULL;
 
 		rest += name.size;
 		rest += strspn(rest, "/");
-		if (!add_name(&resolved, name) || !looking)
+		if (resolved.size < missing)
+			missing = SIZE_MAX;
+		if (!add_name(&resolved, name) || !looking || missing != SIZE_MAX)
 			continue;
-		place = xasprintf("%s%s", root ?: "", resolved.bytes);
-		if (lstat(place, &status) < 0 || !S_ISLNK(status.st_mode))
+		place = from_here(root, &resolved, &room);
+		if (lstat(place, &status) < 0) {
+			missing = errno == ENOENT ? resolved.size : SIZE_MAX;
+			continue;
+		}
+		if (!S_ISLNK(status.st_mode))
 			continue;
 		if (++links > MAX_LINKS)
 			return fail(-ELOOP, "the symlinks at %s form a loop", resolved.bytes);

@@ -1,10 +1,10 @@
 #include "settings/url.h"
 
 #include <ctype.h>
-#include <curl/curl.h>
 #include <sys/un.h>
 #include <zlib.h>
 
+#include "base/curl.h"
 #include "policy/document.h"
 
 #define OTLP_PATH "/v1/logs"
