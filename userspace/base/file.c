@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <fts.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
 #include <poll.h>
@@ -86,6 +87,24 @@ int directory_ensure(const char *path, mode_t mode)
 {
 	if (mkdir(path, mode) < 0 && errno != EEXIST)
 		return fail_errno("cannot make the folder %s", path);
+	return 0;
+}
+
+DEFINE_CLEANUP(FTS *, fts_close)
+
+int tree_remove(const char *root, bool (*takes)(const char *path, void *data), void *data)
+{
+	char *roots[] = { (char *)root, NULL };
+	_cleanup_(fts_closep) FTS *tree =
+		fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+	const FTSENT *entry;
+
+	if (!tree)
+		return fail_errno("cannot list %s", root);
+	while ((entry = fts_read(tree)))
+		if (entry->fts_info != FTS_D && takes(entry->fts_path, data) &&
+		    remove(entry->fts_path) < 0 && errno != ENOENT && errno != ENOTEMPTY)
+			return fail_errno("cannot remove %s", entry->fts_path);
 	return 0;
 }
 

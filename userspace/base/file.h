@@ -17,6 +17,11 @@ int file_write(const char *path, const char *content);
 /* Readers see the old content or the new, never a part. */
 int file_replace(const char *path, struct text content, mode_t mode);
 int directory_ensure(const char *path, mode_t mode);
+/*
+ * Removes what `takes` agrees to, and the folders that are empty then. It follows no link and
+ * enters no other filesystem. A tree that is not there is no error.
+ */
+int tree_remove(const char *root, bool (*takes)(const char *path, void *data), void *data);
 
 /* Would a read return at once? */
 bool is_readable(int fd);

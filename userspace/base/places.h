@@ -7,6 +7,8 @@
 #define HOST_POLICY_FILE "/etc/reins/policy.yaml"
 #define DEFAULT_STATE_DIR "/var/lib/reins"
 #define RUNTIME_DIR "/run/reins"
+/* Whoever holds it is the daemon. */
+#define DAEMON_LOCK RUNTIME_DIR "/lock"
 #define CONTROL_SOCKET RUNTIME_DIR "/control"
 /* For processes inside a run. It has a folder to itself, for containers to mount. */
 #define INSIDE_DIR RUNTIME_DIR "/inside"

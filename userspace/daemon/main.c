@@ -24,7 +24,7 @@
 #include "daemon/refresh.h"
 #include "daemon/scrapes.h"
 #include "daemon/stores.h"
-#include "kernel/cgroup.h"
+#include "daemon/unload.h"
 #include "kernel/host.h"
 #include "settings/paths.h"
 
@@ -38,17 +38,23 @@ enum {
 };
 
 static const char help[] =
-	"Usage: reinsd [--config FILE] [--state-dir DIR]\n\n"
+	"Usage: reinsd [--config FILE] [--state-dir DIR]\n"
+	"       reinsd --unload [--force] [--state-dir DIR]\n\n"
 	"Loads reins' programs into the kernel, and writes the journal. It stays in the\n"
 	"foreground. Rules are enforced while it is away, and it takes the runs back.\n\n"
 	"  --config FILE    settings; the default is " SETTINGS_FILE "\n"
-	"  --state-dir DIR  the journal's place; the default is " DEFAULT_STATE_DIR "\n\n"
+	"  --state-dir DIR  the journal's place; the default is " DEFAULT_STATE_DIR "\n"
+	"  --unload         record the last events, take reins out of the kernel and out of\n"
+	"                   " RUNTIME_DIR ", and exit; the state folder stays. It refuses while a\n"
+	"                   daemon is running or runs are alive\n"
+	"  --force          with --unload: kill the runs that are alive\n\n"
 	"SIGHUP reads the settings again, and applies " HOST_POLICY_FILE " to\n"
 	"live runs.\n";
 
-struct daemon reinsd = { .state_dir = DEFAULT_STATE_DIR };
+struct daemon reinsd;
 static const char *settings_file;
 static struct settings settings;
+static bool unloads, is_forced;
 static int lock = -1;
 
 static int parse_options(int argc, char **argv)
@@ -56,6 +62,8 @@ static int parse_options(int argc, char **argv)
 	static const struct option options[] = {
 		{ "config", required_argument, NULL, 'c' },
 		{ "state-dir", required_argument, NULL, 's' },
+		{ "unload", no_argument, NULL, 'u' },
+		{ "force", no_argument, NULL, 'f' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'v' },
 		{ 0 },
@@ -66,6 +74,10 @@ static int parse_options(int argc, char **argv)
 			settings_file = optarg;
 		else if (option == 's')
 			reinsd.state_dir = optarg;
+		else if (option == 'u')
+			unloads = true;
+		else if (option == 'f')
+			is_forced = true;
 		else if (option == 'h' || option == 'v')
 			exit(fputs(option == 'h' ? help : "reinsd " REINS_VERSION "\n", stdout) <
 			     0);
@@ -75,6 +87,12 @@ static int parse_options(int argc, char **argv)
 	}
 	if (optind < argc)
 		return fail(-EINVAL, "%s is no option; see `reinsd --help`", argv[optind]);
+	if (is_forced && !unloads)
+		return fail(-EINVAL, "--force goes with --unload; see `reinsd --help`");
+	/* The last events belong in the last daemon's journal. */
+	if (!reinsd.state_dir && unloads)
+		reinsd.state_dir = realpath(STATE_LINK, NULL);
+	reinsd.state_dir = reinsd.state_dir ?: DEFAULT_STATE_DIR;
 	return 0;
 }
 
@@ -106,24 +124,42 @@ static void apply_settings(void)
 	scrapes_listen(&settings.metrics);
 }
 
-static int become_the_daemon(void)
+/* Returns 1 if it is ours. An unload removes the file, and a lock on that one is worth nothing. */
+static int try_lock(void)
 {
-	int err;
+	_cleanup_(closep) int fd = -1;
+	struct stat file;
+	int err = directory_ensure(RUNTIME_DIR, 0755);
 
-	if (geteuid() != 0)
-		return fail(-EPERM, "only root can load BPF programs; use sudo");
-	err = directory_ensure(RUNTIME_DIR, 0755);
 	if (err < 0)
 		return err;
-	lock = open(RUNTIME_DIR "/lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	if (lock < 0)
-		return fail_errno("cannot open " RUNTIME_DIR "/lock");
-	for (int tries = 0; flock(lock, LOCK_EX | LOCK_NB) < 0; tries++) {
-		if (tries == LOCK_TRIES)
-			return fail(-EBUSY, "another reinsd is running; see `reins status`");
+	fd = open(DAEMON_LOCK, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (fd < 0)
+		return fail_errno("cannot open " DAEMON_LOCK);
+	if (flock(fd, LOCK_EX | LOCK_NB) < 0 || fstat(fd, &file) < 0 || !file.st_nlink)
+		return 0;
+	lock = take_fd(&fd);
+	return 1;
+}
+
+static int become_the_daemon(void)
+{
+	if (geteuid() != 0)
+		return fail(-EPERM, "only root can %s BPF programs; use sudo",
+			    unloads ? "unload" : "load");
+	for (int tries = 0; tries < LOCK_TRIES; tries++) {
+		int taken = try_lock();
+
+		if (taken)
+			return taken < 0 ? taken : 0;
 		usleep(LOCK_WAIT_US);
 	}
-	return 0;
+	if (unloads)
+		return fail(-EBUSY,
+			    "nothing was unloaded, since reinsd is running; end the runs that "
+			    "`reins ps` lists, stop it with `systemctl stop reinsd` or by killing "
+			    "the pid that `reins status` shows, and try again");
+	return fail(-EBUSY, "another reinsd is running; see `reins status`");
 }
 
 static int publish_state_dir(void)
@@ -173,11 +209,10 @@ static void note_problem(void)
 static int enter_kernel(void)
 {
 	_cleanup_(freep) char *log = xasprintf("%s/verifier.log", reinsd.state_dir);
-	int err = cgroup_find_root(&reinsd.cgroup_root);
+	int err = runs_find_cgroups();
 
 	if (err < 0)
 		return err;
-	reinsd.cgroups = xasprintf("%s" RUNS_CGROUP, reinsd.cgroup_root);
 	if (programs_install(log) < 0)
 		note_problem();
 	err = kernel_open(&reinsd.kernel);
@@ -250,14 +285,10 @@ static int serve(void)
 	return err;
 }
 
-int main(int argc, char **argv)
+static int run_daemon(void)
 {
-	int err = parse_options(argc, argv);
+	int err = read_settings(&settings);
 
-	umask(022);
-	raise_descriptor_limit();
-	if (!err)
-		err = read_settings(&settings);
 	if (!err)
 		err = become_the_daemon();
 	if (!err)
@@ -268,8 +299,27 @@ int main(int argc, char **argv)
 		err = find_own_files();
 	if (!err)
 		err = control_open();
+	return err < 0 ? err : serve();
+}
+
+static int run_unload(void)
+{
+	int err = become_the_daemon();
+
+	(void)signal(SIGPIPE, SIG_IGN);
 	if (!err)
-		err = serve();
+		err = find_own_files();
+	return err < 0 ? err : unload(is_forced);
+}
+
+int main(int argc, char **argv)
+{
+	int err = parse_options(argc, argv);
+
+	umask(022);
+	raise_descriptor_limit();
+	if (!err)
+		err = unloads ? run_unload() : run_daemon();
 	if (err < 0)
 		say("%s", failure());
 	return err < 0 ? EXIT_ERROR : 0;

@@ -95,6 +95,15 @@ struct run_slot *run_slot_of(const struct run *run)
 	return &reinsd.kernel.shared->runs[run->slot];
 }
 
+int runs_find_cgroups(void)
+{
+	int err = cgroup_find_root(&reinsd.cgroup_root);
+
+	if (!err)
+		reinsd.cgroups = xasprintf("%s" RUNS_CGROUP, reinsd.cgroup_root);
+	return err;
+}
+
 char *run_cgroup_path(uint32_t id)
 {
 	return xasprintf("%s/%08" PRIx32, reinsd.cgroups, id);

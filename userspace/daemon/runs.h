@@ -57,6 +57,8 @@ void run_remove(struct run *run);
 struct run *run_find(uint32_t id);
 struct run_slot *run_slot_of(const struct run *run);
 struct run_context *run_context_of(const struct run *run);
+/* Sets reinsd.cgroup_root and reinsd.cgroups. */
+int runs_find_cgroups(void);
 char *run_cgroup_path(uint32_t id);
 /* Makes what run_cgroup_path() gave. */
 int run_cgroup_make(const char *path);

@@ -17,7 +17,6 @@
 #include "kernel/cgroup.h"
 #include "reins.skel.h"
 
-#define BPF_FILESYSTEM "/sys/fs/bpf"
 #define CARRY_PREFIX "carry_"
 #define DIVERT_PREFIX "divert_"
 
@@ -59,22 +58,14 @@ static int prepare_pin_dir(void)
 	if ((statfs(BPF_FILESYSTEM, &filesystem) < 0 || filesystem.f_type != BPF_FS_MAGIC) &&
 	    mount("bpf", BPF_FILESYSTEM, "bpf", MS_NOSUID | MS_NODEV | MS_NOEXEC, "mode=700") < 0)
 		return fail_errno("cannot mount a bpf filesystem at " BPF_FILESYSTEM);
-	err = directory_ensure(BPF_FILESYSTEM "/reins", 0700);
+	err = directory_ensure(PIN_ROOT, 0700);
 	return err < 0 ? err : directory_ensure(PIN_DIR, 0700);
-}
-
-static int open_pin(const char *directory, const char *name, int *out)
-{
-	_cleanup_(freep) char *path = xasprintf("%s/%s", directory, name);
-
-	*out = bpf_obj_get(path);
-	return *out < 0 ? fail_errno("cannot open %s", path) : 0;
 }
 
 static int map_pin(const char *name, size_t size, void **out)
 {
 	_cleanup_(closep) int fd = -1;
-	int err = open_pin(PIN_DIR, name, &fd);
+	int err = pin_open(PIN_DIR, name, &fd);
 	void *memory;
 
 	if (err < 0)
@@ -227,7 +218,7 @@ static int attach_pinned(const char *directory, const char *name, link_maker *ma
 
 	if (access(path, F_OK) == 0)
 		return 0;
-	err = open_pin(directory, name, &program);
+	err = pin_open(directory, name, &program);
 	if (err < 0)
 		return err;
 	link = make_link(program, name);
@@ -365,13 +356,13 @@ int kernel_open(struct kernel *out)
 	if (!err)
 		err = map_contexts(&kernel.contexts);
 	for (size_t i = 0; i < ARRAY_SIZE(maps) && !err; i++)
-		err = open_pin(PIN_DIR, maps[i].name, maps[i].fd);
+		err = pin_open(PIN_DIR, maps[i].name, maps[i].fd);
 	if (err < 0)
 		return err;
 	if (!kernel.contexts->seed)
 		arc4random_buf(&kernel.contexts->seed, sizeof(kernel.contexts->seed));
 	directory = build_dir(kernel.shared->build);
-	err = open_pin(directory, "identify", &kernel.identify);
+	err = pin_open(directory, "identify", &kernel.identify);
 	if (!err)
 		*out = kernel;
 	return err;

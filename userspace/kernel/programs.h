@@ -1,9 +1,7 @@
 /* The programs and their maps are pinned, so that enforcement does not need the daemon. */
 #pragma once
 
-#include "abi.h"
-
-#define PIN_DIR "/sys/fs/bpf/reins/v" ABI_VERSION
+#include "kernel/pins.h"
 
 /*
  * Makes sure that this build's programs are attached, and no other's; the old ones go only once
