@@ -31,6 +31,20 @@ static int refuse_variables(const char *pattern)
 	return 0;
 }
 
+/* How many dots the name is, escaped or not; 0 if it has anything else. */
+static size_t count_dots(struct text name)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < name.size; i++, count++) {
+		if (name.bytes[i] == '\\' && ++i == name.size)
+			break;
+		if (name.bytes[i] != '.')
+			return 0;
+	}
+	return count;
+}
+
 /* Appends "/name" for each name that is not `.` or empty. */
 static int add_names(const char *rest, struct buffer *out)
 {
@@ -38,9 +52,11 @@ static int add_names(const char *rest, struct buffer *out)
 	while (*rest) {
 		struct text name = { rest, strcspn(rest, "/") };
 
-		if (text_equal(name, text_of("..")))
+		if (count_dots(name) == 2)
 			return fail(-EINVAL,
 				    "'..' is not allowed; start the path at '/', '~' or '.'");
+		if (count_dots(name) == 1 && name.size > 1)
+			return fail(-EINVAL, "no file is named '.'; remove the backslash");
 		if (name.size && !text_equal(name, text_of("."))) {
 			buffer_append(out, "/", 1);
 			buffer_append(out, name.bytes, name.size);
