@@ -6,6 +6,7 @@
 #include "cli/layers.h"
 #include "cli/reading.h"
 #include "cli/replay_output.h"
+#include "journal/folder.h"
 #include "policy/resolve.h"
 #include "replay/exported.h"
 
@@ -219,13 +220,6 @@ static void meet_run(struct session *session, const struct event *first)
 		subject->fault = xstrdup(failure());
 }
 
-static int compare_seqs(const void *one, const void *other)
-{
-	const uint64_t *first = one, *second = other;
-
-	return (*first > *second) - (*first < *second);
-}
-
 /* An event that comes late would be passed over, like one that comes again. */
 static void check_order(struct subject *subject, const struct event *event)
 {
@@ -235,7 +229,7 @@ static void check_order(struct subject *subject, const struct event *event)
 		if (!subject->has_ended)
 			array_push(subject->seqs, subject->seq_count, event->seq);
 	} else if (!bsearch(&event->seq, subject->seqs, subject->seq_count, sizeof(event->seq),
-			    compare_seqs)) {
+			    seq_compare)) {
 		subject->fault = xasprintf("the file is out of order: event %" PRIu64
 					   " of the run %s comes after event %" PRIu64
 					   "; sort it by 'seq', or export it again",

@@ -41,7 +41,7 @@ int fail_to_read(const char *path)
 	return fail_errno("cannot read %s", path);
 }
 
-static int compare_seqs(const void *one, const void *other)
+int seq_compare(const void *one, const void *other)
 {
 	uint64_t first = *(const uint64_t *)one, second = *(const uint64_t *)other;
 
@@ -67,7 +67,7 @@ int folder_list(const char *folder, const char *suffix, struct seqs *out)
 		return err;
 	}
 	if (seqs.count)
-		qsort(seqs.list, seqs.count, sizeof(*seqs.list), compare_seqs);
+		qsort(seqs.list, seqs.count, sizeof(*seqs.list), seq_compare);
 	*out = seqs;
 	return 0;
 }

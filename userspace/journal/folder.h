@@ -20,6 +20,9 @@ struct seqs {
 	size_t count;
 };
 
+/* For qsort() and bsearch(). */
+int seq_compare(const void *one, const void *other);
+
 /* The caller frees both. */
 char *folder_of(const char *state_dir);
 char *folder_file(const char *folder, uint64_t seq, const char *suffix);
