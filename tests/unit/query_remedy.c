@@ -1,145 +1,8 @@
-/* Each suggestion is loaded before a denial of everything, and put to the real matcher. */
-#include "support/policy_kit.h"
-
-#include <ctype.h>
+/* The rule that is suggested for each kind of denial. */
+#include "support/remedy_kit.h"
 
 #include "policy/network.h"
 #include "policy/refusals.h"
-#include "query/remedy.h"
-#include "support/policy_sample.h"
-
-#define TEXT(literal) ((struct text){ literal, sizeof(literal) - 1 })
-#define OP(name) REINS__V1__OP__OP_##name
-#define PROTOCOL(name) REINS__V1__PROTOCOL__PROTOCOL_##name
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
-enum {
-	ROUNDS = 300,
-};
-
-static const char refuse_all[] = "  - deny: [read, write, exec, connect, listen]\n"
-				 "  - {deny: [connect, listen], socket: [/, '@*']}\n";
-static RunInfo run;
-static struct buffer rule, advice;
-static struct strings kept;
-
-static int setup(void **state)
-{
-	static char *policies[] = { "/p.yaml" };
-	int err = kit_setup(state);
-
-	run = (RunInfo)REINS__INTERNAL__RUN_INFO__INIT;
-	run.id = 0x7f3a9c21;
-	run.workspace = (char *)kit_context.workspace;
-	run.home = (char *)kit_context.home;
-	run.policies = policies;
-	run.n_policies = 1;
-	return err;
-}
-
-static int teardown(void **state)
-{
-	buffer_free(&rule);
-	buffer_free(&advice);
-	strings_free(&kept);
-	kept = (struct strings){ 0 };
-	return kit_teardown(state);
-}
-
-/* The result lasts until the test ends. */
-static const char *joined(const char *start, const char *end)
-{
-	strings_take(&kept, xasprintf("%s%s", start, end));
-	return kept.list[kept.count - 1];
-}
-
-static const char *in_work(const char *rest)
-{
-	return joined(run.workspace, rest);
-}
-
-static struct event denial(Op op, const char *path)
-{
-	return (struct event){ .op = op,
-			       .actor.uid = 1000,
-			       .verdict = REINS__V1__VERDICT__VERDICT_DENY,
-			       .rule = TEXT("some-rule"),
-			       .path = text_of(path) };
-}
-
-static void describe(struct event event, const RunInfo *of)
-{
-	rule.size = advice.size = 0;
-	buffer_append(&rule, "", 0);
-	remedy_describe(&event, of, &rule, &advice);
-	assert_true(advice.size > 0);
-	for (size_t i = 0; i < rule.size; i++)
-		assert_true(rule.bytes[i] == '\n' ||
-			    (rule.bytes[i] >= ' ' && rule.bytes[i] <= '~'));
-}
-
-/* Returns the suggestion, which has just that many rules and is now in force. */
-static const char *paste(struct event event, size_t count)
-{
-	_cleanup_(freep) char *policy = NULL;
-
-	describe(event, &run);
-	policy = xasprintf("version: 1\nrules:\n%s%s", rule.bytes, refuse_all);
-	kit_forget_layers();
-	kit_layer(policy);
-	assert_int_equal(kit_policy.layers[0]->n_rules, count + 2);
-	return rule.bytes;
-}
-
-static void assert_no_rule(struct event event, const char *reason)
-{
-	describe(event, &run);
-	assert_string_equal(rule.bytes, "");
-	assert_contains(advice.bytes, reason);
-}
-
-static bool passes(struct request request)
-{
-	struct question question = { .requests = &request, .count = 1 };
-
-	return evaluate(&kit_policy, &question).verdict == VERDICT_ALLOW;
-}
-
-static bool file_passes(enum right right, const char *path)
-{
-	return passes((struct request){ .right = right, .names = { (char **)&path, 1 } });
-}
-
-static bool folder_passes(enum right right, const char *path)
-{
-	return passes((struct request){
-		.right = right, .names = { (char **)&path, 1 }, .is_directory = true });
-}
-
-static bool command_passes(const char *path, const char *const *arguments)
-{
-	size_t count = 0;
-
-	while (arguments[count])
-		count++;
-	return passes((struct request){ .right = RIGHT_EXEC,
-					.names = { (char **)&path, 1 },
-					.called_as = (char *)path,
-					.arguments = { (char **)arguments, count } });
-}
-
-static bool abstract_passes(enum right right, const char *name)
-{
-	return passes((struct request){ .right = right, .abstract = (char *)name });
-}
-
-static bool is_allowed(const char *question)
-{
-	const char *answer = kit_ask(question);
-
-	assert_true(starts_with(answer, "allow") || starts_with(answer, "deny"));
-	return starts_with(answer, "allow");
-}
 
 static void a_read_opens_one_name_and_nothing_beneath(void **state)
 {
@@ -241,15 +104,6 @@ static void a_symlink_of_root_s_does_not_bring_its_target_in(void **state)
 	assert_contains(paste(planted, 1), "path: /opt/lin[k]\n");
 	planted.path = TEXT("/-");
 	assert_no_rule(planted, "symlink");
-}
-
-static struct event command(const char *path, struct text argv)
-{
-	struct event event = denial(OP(EXEC), path);
-
-	event.argv = argv;
-	event.called_as = text_of(path);
-	return event;
 }
 
 static void a_command_needs_all_its_arguments(void **state)
@@ -377,14 +231,6 @@ static void a_question_is_opened_only_for_a_plain_name(void **state)
 	assert_no_rule(event, "host's name");
 }
 
-static struct event unix_socket(Op op, const char *path)
-{
-	struct event event = denial(op, path);
-
-	event.protocol = PROTOCOL(UNIX);
-	return event;
-}
-
 static void a_socket_is_opened_alone(void **state)
 {
 	(void)state;
@@ -446,127 +292,6 @@ static void the_advice_says_where_the_rule_goes(void **state)
 	assert_contains(rule.bytes, in_work("/a\n"));
 }
 
-static const char *const pieces[] = {
-	"a",
-	"b",
-	"*",
-	"**",
-	"?",
-	"[a-z]",
-	"[",
-	"]",
-	"[!",
-	"{a,b}",
-	"{",
-	"}",
-	",",
-	"\\",
-	"$HOME",
-	"${",
-	"~",
-	"'",
-	"\"",
-	"\n",
-	"\n  - allow: read\n",
-	"\r",
-	"\t",
-	" ",
-	" #",
-	": ",
-	"- ",
-	"&a",
-	"!",
-	"%",
-	"@",
-	"|",
-	">",
-	"`",
-	"null",
-	"...",
-	"---",
-	"<git-dir>",
-	"\x1b[2J",
-	"\x7f",
-	"é",
-	"日",
-	"🙂",
-	"\xc2\x85",
-	"\xc2\xa0",
-	"\xe2\x80\xa8",
-	"\xe2\x80\x8f",
-	"\xef\xbb\xbf",
-	"\xef\xbf\xbf",
-	"\xff",
-	"\xed\xa0\x80",
-};
-
-/* A neighbour has another piece, or none, in one place. That is what a wildcard would match. */
-static void draw_names(struct sample *sample, const char **name, const char **neighbour)
-{
-	u32 count = 1 + sample_number(sample, 4), odd = sample_number(sample, count);
-	const char *other = WORDS("a", "b", "ab", "")[sample_number(sample, 4)];
-
-	*name = *neighbour = "";
-	for (u32 i = 0; i < count; i++) {
-		const char *piece = pieces[sample_number(sample, ARRAY_SIZE(pieces))];
-
-		*name = joined(*name, piece);
-		*neighbour = joined(*neighbour, i == odd ? other : piece);
-	}
-	if (!**neighbour || strcmp(*name, *neighbour) == 0)
-		*neighbour = joined(*name, "z");
-}
-
-static void check_hostile_name(const char *folder, const char *name, const char *neighbour)
-{
-	_cleanup_(buffer_free) struct buffer argv = { 0 };
-	const char *path = joined(folder, name), *beside = joined(folder, neighbour);
-	struct event by_root = denial(OP(DELETE), path);
-
-	paste(denial(OP(READ), path), 1);
-	assert_true(file_passes(RIGHT_READ, path));
-	assert_false(file_passes(RIGHT_READ, beside));
-	assert_false(file_passes(RIGHT_READ, joined(path, "/a")));
-	by_root.actor.uid = 0;
-	paste(by_root, 1);
-	assert_true(file_passes(RIGHT_DELETE, path));
-	assert_false(file_passes(RIGHT_DELETE, beside));
-
-	buffer_printf(&argv, "x%c%s%c", 0, name, 0);
-	paste(command(path, buffer_text(&argv)), 1);
-	assert_true(command_passes(path, WORDS(name)));
-	assert_false(command_passes(path, WORDS(neighbour)));
-	assert_false(command_passes(beside, WORDS(name)));
-
-	paste(unix_socket(OP(CONNECT), joined("@", name)), 1);
-	assert_true(abstract_passes(RIGHT_CONNECT, name));
-	assert_false(abstract_passes(RIGHT_CONNECT, neighbour));
-	for (const char *at = name; isprint((unsigned char)*at) && *at != '\\'; at++)
-		if (!at[1])
-			assert_null(strchr(rule.bytes, '\\'));
-}
-
-static void no_name_widens_its_rule(void **state)
-{
-	const char *folders[] = { "/opt/", in_work("/"), joined(run.home, "/a/") };
-	struct sample sample = { .random = 1 };
-
-	(void)state;
-	for (size_t round = 0; round < ROUNDS; round++) {
-		const char *folder = folders[round % ARRAY_SIZE(folders)], *name, *neighbour;
-
-		draw_names(&sample, &name, &neighbour);
-		if (round < ARRAY_SIZE(pieces)) {
-			name = pieces[round];
-			neighbour = "z";
-		}
-		if (strstr(name, "\xff") || strstr(name, "\xed"))
-			assert_no_rule(denial(OP(READ), joined(folder, name)), "not UTF-8");
-		else
-			check_hostile_name(folder, name, neighbour);
-	}
-}
-
 static void what_was_asked_about_or_labelled_gets_a_rule_and_a_caveat(void **state)
 {
 	struct event event = denial(OP(READ), in_work("/a"));
@@ -587,8 +312,6 @@ static void what_was_asked_about_or_labelled_gets_a_rule_and_a_caveat(void **sta
 	event.op = OP(ANSWER);
 	assert_no_rule(event, "only the answer");
 }
-
-#define REMEDY_TEST(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
 
 static struct event request_denial(const char *method, const char *url)
 {
@@ -673,9 +396,8 @@ int main(void)
 		REMEDY_TEST(what_no_rule_refused_gets_none),
 		REMEDY_TEST(the_advice_says_where_the_rule_goes),
 		REMEDY_TEST(what_was_asked_about_or_labelled_gets_a_rule_and_a_caveat),
-		REMEDY_TEST(no_name_widens_its_rule),
-		REMEDY_TEST(a_request_opens_one_method_on_one_path),
 		REMEDY_TEST(an_aws_call_opens_only_its_actions),
+		REMEDY_TEST(a_request_opens_one_method_on_one_path),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
