@@ -31,6 +31,10 @@ FUZZED_SOURCES := $(GATEWAY_SOURCES) $(wildcard tests/fuzz/*.c userspace/replay/
 	$(patsubst %,userspace/undo/%.c,envelope listing object packfile timeline)
 $(call objects,$(FUZZED_SOURCES)) $(LLHTTP_OBJECTS): CPPFLAGS += $(COVERAGE)
 
+# What reads patterns, lists and a user's policies; the automata's inner loops are left out.
+$(call objects,$(patsubst %,userspace/policy/%.c,pattern tokens target host_pattern host_table network lines list_file \
+	resolver rule request_rule query_rule aws_rule credential conditions taken guard compile compile_rule)): CPPFLAGS += $(COVERAGE)
+
 $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT_OBJECTS) $(BUILD)/libgateway.a $(BUILD)/libreins.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LDLIBS) -lcmocka

@@ -5,21 +5,12 @@
  */
 #include "aws/call.h"
 #include "gateway/aws/refusal.h"
-#include "policy/spelling.h"
-#include "support/fuzz.h"
-#include "support/policy_kit.h"
-
-static void *kit;
-
-static void remove_kit(void)
-{
-	kit_teardown(&kit);
-}
+#include "support/fuzz_request.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
 	(void)argc, (void)argv;
-	require(kit_setup(&kit) == 0 && atexit(remove_kit) == 0);
+	kit_setup_for_good();
 	kit_rules(
 		"{deny: request, host: ['*.amazonaws.com', a.b.test], aws: ['*:Drop', s3:DeleteBucket]}",
 		"{deny: request, aws: ec2:Run, params: {Type: 'p*'}}");
@@ -29,19 +20,12 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 /* In two steps, as the gateway judges. */
 static bool is_allowed(const struct http_request *whole)
 {
-	static struct matcher matcher;
-	struct http_request head = *whole;
-	int result = REQUEST_NEEDS_BODY;
+	int verdict = verdict_of_head(*whole);
 
-	head.body_state = BODY_UNREAD;
-	head.body = (struct text){ 0 };
-	for (int step = 0; result == REQUEST_NEEDS_BODY; step++) {
-		require(step < 2);
-		memset(&matcher, 0, sizeof(matcher));
-		matcher_reset(&matcher);
-		result = request_judge(&kit_policy, &matcher, step ? whole : &head);
-	}
-	return result == REQUEST_JUDGED && matcher.decision.verdict == VERDICT_ALLOW;
+	if (verdict == NEEDS_BODY)
+		verdict = verdict_of(whole);
+	require(verdict != NEEDS_BODY);
+	return verdict == VERDICT_ALLOW;
 }
 
 static bool form_has(struct text form, const char *pair)
@@ -96,17 +80,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
 	static const char *const hosts[] = { "ec2.amazonaws.com", "sqs.amazonaws.com",
 					     "s3.amazonaws.com", "a.b.test" };
-	struct http_header headers[2] = { [1].name = text_of("Content-Type") };
-	struct http_request request = {
-		.port = 443, .headers = headers, .header_count = 2, .body = { (char *)bytes, size }
-	};
-	struct text *lines[] = { &request.method, &request.target, &headers[0].name,
-				 &headers[0].value, &headers[1].value };
+	struct http_request request;
 
-	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
-		*lines[i] = text_take_until(&request.body, "\n");
-	/* The relay lets no other through. */
-	if (!request.method.size || !text_starts_with(request.target, "/"))
+	if (!request_of_input(bytes, size, &request))
 		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(hosts); i++) {
 		request.host = hosts[i];

@@ -6,29 +6,14 @@
 #include <curl/curl.h>
 #include <jansson.h>
 
-#include "policy/http_request.h"
-#include "policy/spelling.h"
-#include "support/fuzz.h"
-#include "support/policy_kit.h"
+#include "support/fuzz_request.h"
 
 #define BUFFER(name) _cleanup_(buffer_free) struct buffer name = { 0 }
-
-enum {
-	NEEDS_BODY = -1,
-	REFUSED = -2,
-};
-
-static void *kit;
-
-static void remove_kit(void)
-{
-	kit_teardown(&kit);
-}
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
 	(void)argc, (void)argv;
-	require(kit_setup(&kit) == 0 && atexit(remove_kit) == 0);
+	kit_setup_for_good();
 	kit_rules("{deny: request, host: open.test, url: [/admin, '/admin/**']}",
 		  "{deny: request, host: open.test, method: DELETE}",
 		  "{deny: request, host: open.test, url: /send, params: {to: all}}",
@@ -38,19 +23,6 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	return 0;
 }
 
-static int verdict_of(const struct http_request *request)
-{
-	static struct matcher matcher;
-	int result;
-
-	memset(&matcher, 0, sizeof(matcher));
-	matcher_reset(&matcher);
-	result = request_judge(&kit_policy, &matcher, request);
-	if (result == REQUEST_JUDGED)
-		return matcher.decision.verdict;
-	return result < 0 ? REFUSED : NEEDS_BODY;
-}
-
 static bool is_allowed(struct http_request request, const char *host)
 {
 	int verdict, early;
@@ -58,9 +30,7 @@ static bool is_allowed(struct http_request request, const char *host)
 	request.host = host;
 	verdict = verdict_of(&request);
 	require(verdict != NEEDS_BODY);
-	request.body_state = BODY_UNREAD;
-	request.body = (struct text){ 0 };
-	early = verdict_of(&request);
+	early = verdict_of_head(request);
 	require(early == NEEDS_BODY || (early == VERDICT_ALLOW) == (verdict == VERDICT_ALLOW));
 	return verdict == VERDICT_ALLOW;
 }
@@ -151,18 +121,9 @@ static void check(const struct http_request *request)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-	struct http_header headers[2] = { [1].name = text_of("Content-Type") };
-	struct http_request request = {
-		.port = 443, .headers = headers, .header_count = 2, .body = { (char *)bytes, size }
-	};
+	struct http_request request;
 
-	request.method = text_take_until(&request.body, "\n");
-	request.target = text_take_until(&request.body, "\n");
-	headers[0].name = text_take_until(&request.body, "\n");
-	headers[0].value = text_take_until(&request.body, "\n");
-	headers[1].value = text_take_until(&request.body, "\n");
-	/* The relay lets no other through. */
-	if (request.method.size && text_starts_with(request.target, "/"))
+	if (request_of_input(bytes, size, &request))
 		check(&request);
 	return 0;
 }

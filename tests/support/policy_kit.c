@@ -65,6 +65,17 @@ int kit_teardown(void **state)
 	return chdir("/") < 0 ? -1 : nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
+static void remove_kit(void)
+{
+	(void)kit_teardown(NULL);
+}
+
+void kit_setup_for_good(void)
+{
+	if (kit_setup(NULL) < 0 || atexit(remove_kit) != 0)
+		abort();
+}
+
 void kit_write(const char *path, const char *content)
 {
 	make_parents(path);

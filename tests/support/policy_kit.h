@@ -18,6 +18,8 @@
 #define POLICY_TEST(test) cmocka_unit_test_setup_teardown(test, kit_setup, kit_teardown)
 int kit_setup(void **state);
 int kit_teardown(void **state);
+/* The same for a fuzzer, until the process ends. */
+void kit_setup_for_good(void);
 
 extern struct policy_context kit_context;
 extern struct compiled_policy kit_policy; /* the layers given so far */
