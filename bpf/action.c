@@ -15,30 +15,51 @@ struct claim {
 	int index;
 };
 
+static __always_inline struct action *try_claim(int index)
+{
+	struct action *action = action_at(index);
+
+	return action && !__sync_val_compare_and_swap(&action->claimed, 0, 1) ? action : NULL;
+}
+
 static long claim_step(u32 turn, struct claim *claim)
 {
-	u32 index = (claim->first + turn) % MAX_ACTIONS;
-	struct action *action = bpf_map_lookup_elem(&actions_map, &index);
+	int index = (int)((claim->first + turn) % MAX_ACTIONS);
 
-	if (!action || __sync_val_compare_and_swap(&action->claimed, 0, 1))
+	if (!try_claim(index))
 		return LOOP_CONTINUE;
-	claim->index = (int)index;
+	claim->index = index;
 	return LOOP_STOP;
+}
+
+/* Each processor has one to try first, which is taken only while a task sleeps in a hook. */
+static __always_inline struct action *claim_any(int *index)
+{
+	struct action *action;
+	struct claim claim;
+
+	*index = (int)(2 * bpf_get_smp_processor_id() % MAX_ACTIONS);
+	action = try_claim(*index);
+	if (action)
+		return action;
+	claim = (struct claim){ .first = *index + 1, .index = -1 };
+	repeat(MAX_ACTIONS, claim_step, &claim);
+	*index = claim.index;
+	return action_at(*index);
 }
 
 __noinline int action_claim(u32 run_slot, u32 op)
 {
-	struct claim claim = { .first = 2 * bpf_get_smp_processor_id(), .index = -1 };
 	struct run_slot *run = run_in_slot(run_slot);
 	const struct run_context *context = context_in_slot(run_slot);
 	const struct tables_header *header;
 	struct action *action;
 	u64 policy;
+	int index;
 
 	if (!run || !context)
 		return -1;
-	repeat(MAX_ACTIONS, claim_step, &claim);
-	action = action_at(claim.index);
+	action = claim_any(&index);
 	if (!action) {
 		__sync_fetch_and_add(&run->lost, 1);
 		return -1;
@@ -51,6 +72,8 @@ __noinline int action_claim(u32 run_slot, u32 op)
 		header ? header->denied | (header->denies_network ? DENIED_NETWORK : 0) : ~0U;
 	action->has_file_anchors = header && header->has_file_anchors;
 	action->tools.is_wanted = context->has_tools || (header && header->tool_start);
+	action->tools.has_view = context->view;
+	action->tools.has_root = context->has_root;
 	action->tools.is_starting = false;
 	action->tools.withholding = REMARK_WITHHELD;
 	action->size = 0;
@@ -69,51 +92,30 @@ __noinline int action_claim(u32 run_slot, u32 op)
 #ifdef REINS_UNVERIFIABLE /* for the test of a failed load */
 	action->fields[op] = 0;
 #endif
-	return claim.index;
-}
-
-static __always_inline struct field_header *next_field(struct action *action, u32 field)
-{
-	struct field_header *header;
-	u64 used = action->size;
-
-	barrier_var(used);
-	if (used > MAX_FIELDS_SIZE) {
-		action->record.flags |= RECORD_TRUNCATED;
-		return NULL;
-	}
-	header = (struct field_header *)(action->fields + used);
-	header->field = field;
-	return header;
+	return index;
 }
 
 __noinline int action_add(struct action *action, u32 field, u64 address, u32 size)
 {
-	struct field_header *header = action ? next_field(action, field) : NULL;
+	struct field_header *header = action ? field_begin(action, field) : NULL;
 	u64 bounded = size;
 
 	barrier_var(bounded);
 	if (!header || bounded > MAX_PATH)
 		return 0;
 	bpf_probe_read_kernel(header + 1, bounded, (const void *)address);
-	header->size = size;
-	action->size += sizeof(*header) + size;
-	return 0;
+	return field_end(action, header, size);
 }
 
 __noinline int action_add_string(struct action *action, u32 field, u64 address)
 {
-	struct field_header *header = action ? next_field(action, field) : NULL;
+	struct field_header *header = action ? field_begin(action, field) : NULL;
 	long size;
 
 	if (!header)
 		return 0;
 	size = bpf_probe_read_kernel_str(header + 1, MAX_PATH, (const void *)address);
-	if (size > 0) {
-		header->size = size - 1;
-		action->size += sizeof(*header) + size - 1;
-	}
-	return 0;
+	return size > 0 ? field_end(action, header, size - 1) : 0;
 }
 
 /* A run that floods gets only a share of the ring, and the end of it is kept for urgent records. */
@@ -148,14 +150,9 @@ __noinline int action_set_labels(struct action *action)
 static __always_inline bool add_situation(struct action *action)
 {
 	struct situation *situation = &action->matcher.situation;
-	struct field_header *field = situation->labels ? next_field(action, FIELD_LABELS) : NULL;
 
-	/* As action_add() would, without its call for each event. */
-	if (field) {
-		*(u64 *)(field + 1) = situation->labels;
-		field->size = sizeof(situation->labels);
-		action->size += sizeof(*field) + sizeof(situation->labels);
-	}
+	if (situation->labels)
+		action_add_value(action, FIELD_LABELS, &situation->labels);
 	if (situation->withheld && !action->record.remark && !action_is_allowed(action)) {
 		action->record.remark = action->tools.withholding;
 		action->record.remark_rule = situation->withheld - 1;

@@ -73,10 +73,11 @@ struct survey {
 
 /* What tools.h needs for the time of one action. */
 struct tool_work {
-	bool is_wanted;	  /* the run's processes are told apart */
-	bool is_starting; /* as in process_tools */
-	u8 withholding;	  /* the remark for an `allow` that does not count */
-	bool finding;	  /* of a loop */
+	bool is_wanted;		 /* the run's processes are told apart */
+	bool is_starting;	 /* as in process_tools */
+	bool has_view, has_root; /* as in run_context, when the action began */
+	u8 withholding;		 /* the remark for an `allow` that does not count */
+	bool finding;		 /* of a loop */
 	u64 cursor;
 	struct decision kept;
 	struct tool_search search;
@@ -196,8 +197,39 @@ static __always_inline void action_release(struct action *action)
 	__sync_lock_test_and_set(&action->claimed, 0);
 }
 
+/* Its bytes follow the header. With NULL, the record is full. */
+static __always_inline struct field_header *field_begin(struct action *action, u32 field)
+{
+	struct field_header *header;
+	u64 used = action->size;
+
+	barrier_var(used);
+	if (used > MAX_FIELDS_SIZE) {
+		action->record.flags |= RECORD_TRUNCATED;
+		return NULL;
+	}
+	header = (struct field_header *)(action->fields + used);
+	header->field = field;
+	return header;
+}
+
+static __always_inline int field_end(struct action *action, struct field_header *header, u32 size)
+{
+	header->size = size;
+	action->size += sizeof(*header) + size;
+	return 0;
+}
+
+/* Adds a field from the stack or a map. The assignment moves whole words, unlike a memcpy. */
 #define action_add_value(action, field, value) \
-	action_add(action, field, address_of(value), sizeof(*(value)))
+	({ \
+		struct field_header *added = field_begin(action, field); \
+		if (added) { \
+			*(__typeof_unqual__(*(value)) *)(added + 1) = *(value); \
+			field_end(action, added, sizeof(*(value))); \
+		} \
+		0; \
+	})
 
 static __always_inline struct action *action_at(int index)
 {
@@ -214,18 +246,28 @@ static __always_inline struct action *observation_begin(int run_slot, enum op op
 	return action;
 }
 
+/* Would tools_load() find anything to do? */
+static __always_inline bool tools_need_loading(const struct action *action,
+					       const struct task_struct *task)
+{
+	return action->tools.is_wanted || !action->tools.has_view ||
+	       (!action->tools.has_root && !task->real_cred->euid.val);
+}
+
 /* An action of the current task that gets a verdict. With NULL, the hook must refuse. */
 static __always_inline struct action *action_begin(int run_slot, enum op op)
 {
-	struct action *action = observation_begin(run_slot, op);
+	struct action *action = action_at(action_claim(run_slot, op));
+	const struct task_struct *task = bpf_get_current_task_btf();
 
-	if (action) {
-		action->record.flags = RECORD_JUDGED;
-		action->can_wait = true;
-		action->matcher.situation.task = bpf_get_current_task_btf()->pid;
-		if (!tools_load(action))
-			tools_refresh(action);
-	}
+	if (!action)
+		return NULL;
+	describe_actor(&action->record.actor, task);
+	action->record.flags = RECORD_JUDGED;
+	action->can_wait = true;
+	action->matcher.situation.task = task->pid;
+	if (tools_need_loading(action, task) && !tools_load(action))
+		tools_refresh(action);
 	return action;
 }
 

@@ -210,9 +210,9 @@ static __always_inline void find_script(struct action *action, const struct scri
 	const struct dentry *dentry = (const void *)script->dentry;
 	struct place *place = &action->other;
 
-	place->dentry = place->directory = script->dentry;
+	place->dentry = script->dentry;
 	place->is_directory = false;
-	place_locate(action, place);
+	place_locate_slowly(action, place);
 	place->directory = (u64)BPF_CORE_READ(dentry, d_parent);
 	record_named_file(action, place, true);
 }
@@ -280,7 +280,7 @@ int BPF_PROG(on_exec, struct linux_binprm *exec)
 	if ((first || known || script.doubt) && !leave_note(action, &script))
 		action_refuse(action, REFUSAL_UNJUDGEABLE);
 	if (first && !action_is_allowed(action))
-		action_add_value(action, FIELD_FILE_START, &exec->buf);
+		action_add(action, FIELD_FILE_START, address_of(&exec->buf), sizeof(exec->buf));
 	return conclude_exec(action, exec);
 }
 

@@ -269,9 +269,7 @@ __noinline int judge(tables_ref tables, struct matcher *matcher, const struct po
 {
 	struct merge merge = { .tables = tables, .matcher = matcher };
 
-	if (!matcher || !target)
-		return 0;
-	if (!target->count && !matcher->called_as.count)
+	if (!matcher || !target || !has_candidates(matcher, target))
 		return 0;
 	merge_start(tables, matcher, target, right);
 	if (matcher->called_as.count)

@@ -128,6 +128,11 @@ static inline void matcher_reset(struct matcher *matcher)
 	matcher->decision = decision_none();
 }
 
+static inline bool has_candidates(const struct matcher *matcher, const struct position *target)
+{
+	return target->count | matcher->called_as.count;
+}
+
 int position_at_root(tables_ref tables, struct position *position);
 /* Goes down by one name, which ends at a NUL or a slash. Returns its length. */
 int position_enter(tables_ref tables, struct position *position, const struct chunk *name,

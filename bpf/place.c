@@ -7,7 +7,28 @@ enum {
 	CACHE_ENTRIES = 8192,
 	CACHED_NAMES = 2,
 	CACHED_TEXT = 360,
+	SHORT_TEXT = 192,
 };
+
+struct stride {
+	u64 words[4];
+};
+
+/* For a short text the helper's checks cost more than the copy. Both sides need SHORT_TEXT bytes.
+ */
+static __always_inline void copy_text(void *to, const char *from, u64 length)
+{
+	if (length > SHORT_TEXT) {
+		bpf_probe_read_kernel(to, length, from);
+		return;
+	}
+#pragma unroll
+	for (unsigned i = 0; i < SHORT_TEXT / sizeof(struct stride); i++) {
+		((struct stride *)to)[i] = ((const struct stride *)from)[i];
+		if (length <= (i + 1) * sizeof(struct stride))
+			return;
+	}
+}
 
 /* An array under a sequence count: an LRU map would hand out an entry that is still being read. */
 struct cached_directory {
@@ -56,7 +77,7 @@ static __always_inline bool cache_get(const struct action *action, struct place 
 	place->positions[0] = entry->positions[0];
 	if (place->names > 1)
 		place->positions[1] = entry->positions[1];
-	bpf_probe_read_kernel(place->text.bytes, length, entry->text);
+	copy_text(place->text.bytes, entry->text, length);
 	return sequence_of(&entry->sequence) == sequence;
 }
 
@@ -139,50 +160,43 @@ static __always_inline bool is_anchored(struct action *action, const struct dent
 }
 
 /* Goes from a located directory to the file in it. Returns whether that short way was open. */
-__noinline int place_enter(struct action *action, struct place *place)
+static __always_inline bool enter_file(struct action *action, struct place *place, u64 name,
+				       u64 length)
 {
-	const struct dentry *file;
-	u64 length, offset;
-	u32 sequence;
-	char *name;
+	u64 offset = place->length;
+	char *copy;
 
-	if (!action || !place)
-		return false;
-	file = (const void *)place->dentry;
-	sequence = BPF_CORE_READ(file, d_seq.seqcount.sequence);
-	length = BPF_CORE_READ(file, d_name.hash_len) >> 32;
-	offset = place->length;
 	barrier_var(length);
 	barrier_var(offset);
-	if (length > MAX_NAME || offset > MAX_PATH - CHUNK_SIZE || is_anchored(action, file))
+	if (length > MAX_NAME || offset > MAX_PATH - CHUNK_SIZE ||
+	    is_anchored(action, (const void *)place->dentry))
 		return false;
-	name = place->text.bytes + offset + 1;
-	name[-1] = '/';
-	bpf_probe_read_kernel(name, length, BPF_CORE_READ(file, d_name.name));
-	name[length] = 0;
-	if ((u64)BPF_CORE_READ(file, d_parent) != place->directory || sequence & 1 ||
-	    sequence != BPF_CORE_READ(file, d_seq.seqcount.sequence))
-		return false;
+	copy = place->text.bytes + offset + 1;
+	copy[-1] = '/';
+	bpf_probe_read_kernel(copy, length, (const void *)name);
+	copy[length] = 0;
 	place->length += length + 1;
 	for (unsigned i = 0; i < MAX_NAMES && i < *(volatile u8 *)&place->names; i++)
-		position_enter(action->tables, &place->positions[i], (const struct chunk *)name,
+		position_enter(action->tables, &place->positions[i], (const struct chunk *)copy,
 			       false);
 	return true;
 }
 
-__noinline int place_locate(struct action *action, struct place *place)
+__noinline int place_locate(struct action *action, struct place *place, u64 name, u32 name_length)
 {
-	if (!action || !place)
-		return 0;
-	if (place->is_directory || place->dentry != place->directory) {
-		if (!cache_get(action, place)) {
-			locate_by_walking(action, place, place->directory, true);
-			cache_put(action, place);
-		}
-		if (place->is_directory || place_enter(action, place))
-			return 0;
+	if (!action || !place || (!place->is_directory && place->dentry == place->directory))
+		return false;
+	if (!cache_get(action, place)) {
+		locate_by_walking(action, place, place->directory, true);
+		cache_put(action, place);
 	}
-	locate_by_walking(action, place, place->dentry, false);
+	return place->is_directory || enter_file(action, place, name, name_length);
+}
+
+__noinline int place_locate_slowly(struct action *action, struct place *place)
+{
+	if (action && place)
+		locate_by_walking(action, place, place->dentry, false);
 	return 0;
 }
 
@@ -195,7 +209,8 @@ __noinline int place_judge(struct action *action, const struct place *place, u32
 	unfinished = place->unfinished;
 	for (unsigned i = 0; i < MAX_NAMES && i < *(volatile u8 *)&place->names; i++) {
 		unfinished |= place->positions[i].overflowed;
-		judge(action->tables, &action->matcher, &place->positions[i], right);
+		if (has_candidates(&action->matcher, &place->positions[i]))
+			judge(action->tables, &action->matcher, &place->positions[i], right);
 	}
 	if (unfinished)
 		action_give_up(action, 1U << right);
@@ -213,13 +228,17 @@ __noinline int place_judge_removal(struct action *action, struct place *place)
 
 __noinline int place_record(struct action *action, const struct place *place, u32 field)
 {
-	static const char root[] = "/";
+	struct field_header *header = action && place ? field_begin(action, field) : NULL;
+	u64 length = place ? place->length : 0;
 
-	if (!action || !place)
+	barrier_var(length);
+	if (!header || length > MAX_PATH)
 		return 0;
 	if (place->unfinished)
 		action->record.flags |= RECORD_TRUNCATED;
-	if (!place->length)
-		return action_add(action, field, address_of(root), 1);
-	return action_add(action, field, address_of(place->text.bytes), place->length);
+	if (length)
+		copy_text(header + 1, place->text.bytes, length);
+	else
+		*(char *)(header + 1) = '/';
+	return field_end(action, header, length ?: 1);
 }

@@ -14,13 +14,18 @@ enum {
 	MAX_STAMP_DEPTH = 32, /* deeper directories are not cached */
 };
 
-static __always_inline u64 stamp_add(u64 stamp, u64 dentry, u32 sequence, u64 hash_len)
+static __always_inline u64 stamp_add(u64 stamp, u64 dentry, u32 sequence, u32 name_hash)
 {
-	return hash_mix(stamp + dentry + ((u64)sequence << 47), hash_len);
+	return hash_mix(stamp + dentry, (u64)sequence << 32 | name_hash);
 }
 
-/* Fills in the names of place->dentry. */
-int place_locate(struct action *action, struct place *place);
+/*
+ * Fills in the names of place->dentry, by way of its directory's. For a file it needs the name, in
+ * kernel memory, and returns whether that short way was open.
+ */
+int place_locate(struct action *action, struct place *place, u64 name, u32 name_length);
+/* The same, for any file. */
+int place_locate_slowly(struct action *action, struct place *place);
 /* Goes the whole way up from `dentry`. Spells the place, and leaves its names in action->walk. */
 int place_walk(struct action *action, struct place *place, u64 dentry, bool is_directory);
 /* These add to action->walk the anchors of one object, and those of a file's hard links. */
@@ -67,29 +72,42 @@ static __always_inline u32 file_type(const struct dentry *dentry)
 	return inode ? inode->i_mode & S_IFMT : 0;
 }
 
-/* Inline, since only a hook's own pointers can be followed without a call for each. */
-static __always_inline void place_find(struct action *action, struct place *place,
-				       const struct dentry *dentry, bool is_directory)
+/* 0 if the directory lies too deep. */
+static __always_inline u64 stamp_of(const struct dentry *level)
 {
-	const struct dentry *level = is_directory ? dentry : dentry->d_parent;
 	u64 stamp = 0;
 
-	place->dentry = (u64)dentry;
-	place->directory = (u64)level;
-	place->is_directory = is_directory;
-	place->stamp = 0;
 	for (int depth = 0; depth < MAX_STAMP_DEPTH; depth++) {
 		const struct dentry *parent = level->d_parent;
 
 		stamp = stamp_add(stamp, address_of(level), level->d_seq.seqcount.sequence,
-				  (u64)level->d_name.len << 32 | level->d_name.hash);
-		if (parent == level) {
-			place->stamp = stamp;
-			break;
-		}
+				  level->d_name.hash);
+		if (parent == level)
+			return stamp;
 		level = parent;
 	}
-	place_locate(action, place);
+	return 0;
+}
+
+/* Inline, since only a hook's own pointers can be followed without a call for each. */
+static __always_inline void place_find(struct action *action, struct place *place,
+				       const struct dentry *dentry, bool is_directory)
+{
+	u32 sequence = dentry->d_seq.seqcount.sequence;
+	const struct dentry *directory;
+	bool is_located;
+
+	barrier();
+	directory = is_directory ? dentry : dentry->d_parent;
+	place->dentry = (u64)dentry;
+	place->directory = (u64)directory;
+	place->is_directory = is_directory;
+	place->stamp = stamp_of(directory);
+	is_located = place_locate(action, place, (u64)dentry->d_name.name, dentry->d_name.len);
+	barrier();
+	if (!is_directory &&
+	    (!is_located || sequence & 1 || sequence != dentry->d_seq.seqcount.sequence))
+		place_locate_slowly(action, place);
 }
 
 /* Names a file across its hard links. Subvolumes of btrfs share a device and inode numbers. */

@@ -47,51 +47,85 @@ bool state_is_final(tables_ref tables, u32 state)
 struct scan {
 	u32 state;
 	u32 length;
+	u32 stop;  /* the byte that ends the text, beside NUL. A name ends at a slash, and follows
+		      one */
+	u32 label; /* of the list to fetch at a NUL; at a slash it is LABEL_DIRECTORY */
+	u32 list;
 };
 
 struct scan_loop {
 	tables_ref tables;
-	u32 stop;
 	struct scan *scan;
 	const struct chunk *text;
 };
 
-/* Runs over one block of a chunk, up to a NUL or `stop`. */
+/* A state with its cells at hand. Most bytes leave the state as it is, and most states the page. */
+struct cursor {
+	u32 state;
+	const u32 *page;
+	const u32 *cells;
+};
+
+static __always_inline void cursor_point(struct cursor *cursor)
+{
+	static const u32 dead_cells[LABEL_COUNT];
+	u64 index = cursor->state % PAGE_WORDS;
+	const u32 *page = cursor->page;
+
+	barrier_var(index);
+	cursor->cells = dead_cells;
+	if (!cursor->state || !page || index > PAGE_WORDS - LABEL_COUNT)
+		return;
+	barrier_var(page);
+	cursor->cells = page + index;
+}
+
+static __always_inline void cursor_step(tables_ref tables, struct cursor *cursor, u64 byte)
+{
+	u32 cell = cursor->cells[byte], state;
+
+	if (cell_label(cell) != (u32)byte)
+		cell = cursor->cells[LABEL_OTHERWISE];
+	state = cell_value(cell);
+	if (state == cursor->state)
+		return;
+	if ((state ^ cursor->state) >= PAGE_WORDS)
+		cursor->page = table_page(tables, state / PAGE_WORDS);
+	cursor->state = state;
+	cursor_point(cursor);
+}
+
+/* Runs over one block of a chunk. */
 static long scan_block(u32 block, struct scan_loop *loop)
 {
 	const char *bytes = loop->text->bytes + (block * SCAN_BLOCK & (CHUNK_SIZE - SCAN_BLOCK));
-	u32 state = loop->scan->state, page_number = LIST_END, stop = loop->stop;
-	const u32 *page = NULL;
-	unsigned i;
+	struct scan *scan = loop->scan;
+	struct cursor cursor = { scan->state, table_page(loop->tables, scan->state / PAGE_WORDS),
+				 NULL };
+	u64 byte = 0, stop = scan->stop;
+	u32 i, cell, label;
 
+	cursor_point(&cursor);
+	if (!block && stop)
+		cursor_step(loop->tables, &cursor, '/');
+#pragma unroll
 	for (i = 0; i < SCAN_BLOCK; i++) {
-		u8 byte = (u8)bytes[i];
-		u64 index = state % PAGE_WORDS;
-		u32 cell;
-
+		byte = (u8)bytes[i];
 		if (!byte || byte == stop)
 			break;
-		if (!state)
-			continue;
-		if (state / PAGE_WORDS != page_number) {
-			page_number = state / PAGE_WORDS;
-			page = table_page(loop->tables, page_number);
-		}
-		barrier_var(index);
-		if (!page || index > PAGE_WORDS - LABEL_COUNT)
-			return LOOP_STOP;
-		cell = page[index + byte];
-		state = cell_value(cell_label(cell) == byte ? cell : page[index]);
+		cursor_step(loop->tables, &cursor, byte);
 	}
-	loop->scan->state = state;
-	loop->scan->length += i;
+	scan->state = cursor.state;
+	scan->length += i;
+	label = byte == '/' && i < SCAN_BLOCK ? LABEL_DIRECTORY : scan->label;
+	cell = label == LABEL_FINAL ? cursor.cells[LABEL_FINAL] : cursor.cells[LABEL_DIRECTORY];
+	scan->list = cell_label(cell) == label ? cell_value(cell) : 0;
 	return i < SCAN_BLOCK ? LOOP_STOP : LOOP_CONTINUE;
 }
 
-VERIFIED_ONCE int scan_chunk(tables_ref tables, struct scan *scan, const struct chunk *text,
-			     u32 stop)
+VERIFIED_ONCE int scan_chunk(tables_ref tables, struct scan *scan, const struct chunk *text)
 {
-	struct scan_loop loop = { .tables = tables, .stop = stop, .scan = scan, .text = text };
+	struct scan_loop loop = { tables, scan, text };
 
 	if (scan && text)
 		repeat(CHUNK_SIZE / SCAN_BLOCK, scan_block, &loop);
@@ -138,24 +172,17 @@ __noinline int position_at_root(tables_ref tables, struct position *position)
 __noinline int position_enter(tables_ref tables, struct position *position,
 			      const struct chunk *name, bool is_directory)
 {
-	struct scan scan;
-	u32 list;
+	struct scan scan = { .stop = '/', .label = is_directory ? LABEL_DIRECTORY : LABEL_FINAL };
 
 	if (!position || !name)
 		return 0;
-	scan = (struct scan){ .state = state_after(tables, position->state, '/') };
-	scan_chunk(tables, &scan, name, '/');
+	scan.state = position->state;
+	scan_chunk(tables, &scan, name);
 	position->state = scan.state;
-	if (scan.length > MAX_NAME) {
+	if (scan.length > MAX_NAME)
 		position->overflowed = true;
-		return (int)scan.length;
-	}
-	if (is_directory || name->bytes[scan.length & MAX_NAME] == '/')
-		list = state_info(tables, scan.state, LABEL_DIRECTORY);
-	else
-		list = state_info(tables, scan.state, LABEL_FINAL);
-	if (list)
-		position_add(position, list);
+	else if (scan.list)
+		position_add(position, scan.list);
 	return (int)scan.length;
 }
 
@@ -267,13 +294,13 @@ __noinline int position_as_file(tables_ref tables, struct position *position)
 static inline int position_of_word(tables_ref tables, struct position *position, u32 start,
 				   const struct chunk *word)
 {
-	struct scan scan = { .state = start };
+	struct scan scan = { .state = start, .label = LABEL_FINAL };
 
 	if (!position || !word)
 		return 0;
 	*position = (struct position){ 0 };
-	scan_chunk(tables, &scan, word, 0);
-	return position_add(position, state_info(tables, scan.state, LABEL_FINAL));
+	scan_chunk(tables, &scan, word);
+	return position_add(position, scan.list);
 }
 
 __noinline int position_of_abstract(tables_ref tables, struct position *position,
@@ -337,11 +364,11 @@ __noinline int words_feed(tables_ref tables, struct matcher *matcher, u32 state,
 
 	if (!matcher || !text || !header)
 		return 0;
-	scan = (struct scan){ .state = state };
-	scan_chunk(tables, &scan, text, 0);
+	scan = (struct scan){ .state = state, .label = LABEL_FINAL };
+	scan_chunk(tables, &scan, text);
 	if (scan.length == CHUNK_SIZE)
 		return (int)scan.state;
-	loop.list = state_info(tables, scan.state, LABEL_FINAL);
+	loop.list = scan.list;
 	if (loop.list)
 		repeat(MAX_WORD_PATTERNS, mark_word, &loop);
 	return (int)header->word_start;

@@ -3,6 +3,13 @@
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
+enum {
+	SLOT_HINTS = 2 * MAX_RUNS,
+};
+
+/* By a cgroup's id, a run's id << 32 | its slot. A hint is checked, so a stale one does no harm. */
+static u64 slot_hints[SLOT_HINTS];
+
 /* Returns the slot of the run that a task really belongs to, if not the one that it is in. */
 static __always_inline int unless_captive(u64 address, int slot)
 {
@@ -15,6 +22,23 @@ static __always_inline int unless_captive(u64 address, int slot)
 		       : slot;
 }
 
+/* Returns the slot of the run that has this very cgroup, or a negative number. */
+static __always_inline int slot_of_cgroup(u64 cgroup)
+{
+	u64 *hint = &slot_hints[cgroup % SLOT_HINTS], guess = *(volatile u64 *)hint;
+	const struct run_slot *run = run_in_slot((u32)guess);
+	const u32 *slot;
+
+	if (run && run->cgroup == cgroup && run->id && run->id == guess >> 32)
+		return (int)guess;
+	slot = bpf_map_lookup_elem(&cgroups_map, &cgroup);
+	run = slot ? run_in_slot(*slot) : NULL;
+	if (!slot || !run)
+		return -1;
+	*hint = (u64)run->id << 32 | *slot;
+	return (int)*slot;
+}
+
 /* A task of 0 is the current one, for which the kernel has a quicker way. */
 static __always_inline int find_slot(u64 task)
 {
@@ -23,8 +47,8 @@ static __always_inline int find_slot(u64 task)
 
 	/* Level 0 is the root, which is never a run. */
 	for (int level = 1; shared && level < MAX_RUN_LEVEL && (levels >>= 1); level++) {
-		const u32 *slot;
 		u64 cgroup;
+		int slot;
 
 		if (!(levels & 1))
 			continue;
@@ -32,11 +56,11 @@ static __always_inline int find_slot(u64 task)
 			      : bpf_get_current_ancestor_cgroup_id(level);
 		if (!cgroup)
 			break;
-		slot = bpf_map_lookup_elem(&cgroups_map, &cgroup);
-		if (slot && !shared->has_captives)
-			return (int)*slot;
-		if (slot)
-			return unless_captive(task ?: bpf_get_current_task(), (int)*slot);
+		slot = slot_of_cgroup(cgroup);
+		if (slot >= 0 && !shared->has_captives)
+			return slot;
+		if (slot >= 0)
+			return unless_captive(task ?: bpf_get_current_task(), slot);
 	}
 	return -1;
 }
