@@ -34,7 +34,7 @@ static void assert_has_word(const char *json, const char *key, const char *word)
 {
 	_cleanup_(freep) char *pair = xasprintf("\"%s\":%s%s", key, *word ? "\"" : "", word);
 
-	if (!strstr(json, pair))
+	if (!strstr(json ?: "", pair))
 		assert_string_equal(pair, "in some fixture");
 }
 

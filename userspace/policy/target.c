@@ -37,7 +37,8 @@ static size_t count_dots(struct text name)
 	size_t count = 0;
 
 	for (size_t i = 0; i < name.size; i++, count++) {
-		if (name.bytes[i] == '\\' && ++i == name.size)
+		i += name.bytes[i] == '\\';
+		if (i == name.size)
 			break;
 		if (name.bytes[i] != '.')
 			return 0;
