@@ -39,6 +39,8 @@ $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT_OBJECTS) $(BUILD)/libgateway.
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LDLIBS) -lcmocka
 
+$(BUILD)/tests/fuzz/control: $(call objects,$(wildcard userspace/daemon/haste.c))
+
 fuzzers: $(FUZZERS)
 
 FUZZ_SECONDS ?= 120
