@@ -24,6 +24,7 @@
 #include "daemon/refresh.h"
 #include "daemon/scrapes.h"
 #include "daemon/stores.h"
+#include "daemon/supervisor.h"
 #include "daemon/unload.h"
 #include "kernel/host.h"
 #include "settings/paths.h"
@@ -280,6 +281,7 @@ static int serve(void)
 	reinsd.changes.guard += settings.destination_count > 0;
 	refresh_next();
 	setpriority(PRIO_PROCESS, 0, NICENESS);
+	supervisor_start();
 	err = loop_run();
 	leave();
 	return err;
