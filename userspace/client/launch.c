@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/places.h"
 #include "client/client.h"
+#include "client/service.h"
 
 enum {
 	POLL_MS = 10,
@@ -67,11 +68,10 @@ static int wait_for_daemon(int alive, off_t log_start)
 	return fail(-ETIMEDOUT, "the daemon does not listen; see " DAEMON_LOG);
 }
 
-/* Starts the `reinsd` that lies beside this program, and returns once a daemon listens. */
-static int start_daemon(void)
+/* Starts the `reinsd` in that folder, and returns once a daemon listens. */
+static int start_directly(const char *folder)
 {
-	_cleanup_(freep) char *self = realpath("/proc/self/exe", NULL);
-	_cleanup_(freep) char *program = self ? xasprintf("%s/reinsd", dirname(self)) : NULL;
+	_cleanup_(freep) char *program = xasprintf("%s/reinsd", folder);
 	_cleanup_(closep) int log = -1, alive = -1;
 	int err = directory_ensure(RUNTIME_DIR, 0755), ends[2];
 	off_t log_start;
@@ -79,7 +79,7 @@ static int start_daemon(void)
 
 	if (err < 0)
 		return err;
-	if (!program || access(program, X_OK) < 0)
+	if (access(program, X_OK) < 0)
 		return fail(-ENOENT,
 			    "no daemon is running, and there is no `reinsd` beside `reins`; "
 			    "copy the two together");
@@ -96,6 +96,17 @@ static int start_daemon(void)
 		return fail_errno("cannot start %s", program);
 	waitpid(child, NULL, 0);
 	return wait_for_daemon(alive, log_start);
+}
+
+/* A daemon that was started behind systemd's back would have no watchdog, and lock out its own. */
+static int start_daemon(void)
+{
+	_cleanup_(freep) char *self = realpath("/proc/self/exe", NULL);
+	const char *folder = self ? dirname(self) : NULL;
+
+	if (!folder)
+		return fail_errno("no daemon is running, and `reins` cannot find its own folder");
+	return service_start(folder) ?: start_directly(folder);
 }
 
 int client_open_or_start(const Request *request, Response **out)
