@@ -52,7 +52,7 @@ IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc))
 
 all:
 	@scripts/need build
-	@$(MAKE) $(IN_PARALLEL) binaries
+	@$(MAKE) $(IN_PARALLEL) binaries shared-files
 
 binaries: $(BUILD)/reins $(BUILD)/reinsd $(BUILD)/reins-gateway
 
@@ -108,5 +108,5 @@ $(BUILD)/obj/userspace/kernel/programs.o: $(BUILD)/gen/reins.skel.h
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard proto/proto.mk rules/rules.mk tests/tests.mk)
+-include $(wildcard proto/proto.mk rules/rules.mk packaging/packaging.mk tests/tests.mk)
 -include $(shell find $(BUILD)/obj $(BUILD)/bpf -name '*.d' 2>/dev/null)

@@ -102,7 +102,7 @@ system-tests: binaries $(TEST_TOOLS) $(VARIANTS)/upgrade/reinsd $(VARIANTS)/upgr
 
 test:
 	@scripts/need test
-	@$(MAKE) -s $(IN_PARALLEL) unit-tests sanitized-unit-tests system-tests
+	@$(MAKE) -s $(IN_PARALLEL) unit-tests sanitized-unit-tests system-tests package
 	@tests/run $(BUILD) '$(value ONLY)' $(KERNELS)
 
 # Rewrites tests/screen/saved/ from what the dashboard shows now.
@@ -134,8 +134,8 @@ picture:
 	@demo/picture $(BUILD) docs/dashboard.svg
 
 LINT_C := $(shell find $(wildcard bpf userspace tests tui vmlinux) -name '*.[ch]' -not -path 'tests/fixtures/*')
-LINT_SHELL = $(shell grep -rlIE '^\#(!/bin/| shellcheck shell=)' $(wildcard .ci demo examples scripts tests))
-LINT_PYTHON = examples/approve-by-model scripts/check-links $(wildcard tests/*/*.py)
+LINT_SHELL = $(shell grep -rlIE '^\#(!/bin/| shellcheck shell=)' $(wildcard .ci demo examples packaging scripts tests))
+LINT_PYTHON = examples/approve-by-model scripts/check-links $(wildcard packaging/*.py tests/*/*.py)
 TIDY_USER := $(addprefix tidy/,$(filter-out bpf/%,$(filter %.c,$(LINT_C))))
 TIDY_BPF := $(addprefix tidy/,$(BPF_SOURCES))
 

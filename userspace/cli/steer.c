@@ -169,7 +169,8 @@ const struct command command_reload = {
 	.help = "Usage: reins reload RUN [-p POLICY]...\n\n"
 		"Swaps a run's policy in one step. With no -p, it reads the run's own files\n"
 		"again. A faulty policy leaves the old one in force. `.` and `~` keep the\n"
-		"meaning that they had when the run began.\n" RUN_HELP,
+		"meaning that they had when the run began.\n" RUN_HELP "\n"
+		"  -p, --policy POLICY  a file or a pack; each one is a layer\n",
 	.run = run_reload,
 };
 
