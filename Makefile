@@ -25,7 +25,7 @@ LDFLAGS += -pie -Wl,--as-needed,-z,relro,-z,now,-z,noexecstack
 # loader both find libprotobuf-c's symbols first, that one copy serves all callers, and --as-needed
 # keeps the parser out of programs that parse no SQL.
 LDLIBS := -lbpf -lprotobuf-c -lyaml -ljansson -levent_core -lssl -lcrypto -lz \
-	-lseccomp -lidn -lpg_query -lzstd
+	-lseccomp -lidn -lpg_query -lzstd -lisal
 # Loaded when first called: curl by every program, the rest by `reins` (userspace/cli/libraries.c).
 ON_DEMAND := bpf crypto curl ncursesw pg_query z zstd
 CLI_LDLIBS := -lprotobuf-c -lyaml -ljansson

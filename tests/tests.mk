@@ -19,6 +19,14 @@ $(UNIT_TESTS) $(TEST_TOOLS) $(HOST_BENCHES): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPP
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka -lssl
 
+# These feed records to the daemon's own code, and have a main() of their own.
+$(BUILD)/libdaemon.a: $(call objects,$(filter-out %/main.c,$(DAEMON_SOURCES)))
+	rm -f $@ && $(AR) rcs $@ $^
+
+RECORDER_PROGRAMS := $(addprefix $(BUILD)/tests/,bench/journal unit/recorder fuzz/ring)
+$(RECORDER_PROGRAMS): $(BUILD)/libdaemon.a
+$(RECORDER_PROGRAMS): private LDLIBS := -Wl,--wrap=ring_open $(BUILD)/libreins.a $(LDLIBS)
+
 unit-tests: $(UNIT_TESTS) $(BUILD)/reins $(BUILD)/tests/tools/exporter $(BUILD)/tests/tools/gateway
 
 sanitized-unit-tests:
@@ -27,7 +35,9 @@ sanitized-unit-tests:
 # The fuzzers share the sanitized objects. Only those that read a client's or a server's bytes
 # report their coverage, so that the other tests stay fast.
 FUZZED_SOURCES := $(GATEWAY_SOURCES) $(wildcard tests/fuzz/*.c userspace/replay/*.c userspace/aws/*.c userspace/sql/*.c \
-	$(patsubst %,userspace/policy/%.c,http_request fields* media overrides params spelling url_path)) userspace/journal/mask.c \
+	$(patsubst %,userspace/policy/%.c,http_request fields* media overrides params spelling url_path)) \
+	$(patsubst %,userspace/journal/%.c,mask catalog checkpoint cursor decoder inspection recovery segment standing) \
+	userspace/kernel/ring.c userspace/daemon/translate.c \
 	$(patsubst %,userspace/undo/%.c,envelope listing object packfile timeline)
 $(call objects,$(FUZZED_SOURCES)) $(LLHTTP_OBJECTS): CPPFLAGS += $(COVERAGE)
 

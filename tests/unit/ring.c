@@ -42,9 +42,16 @@ static u32 *produce_read(void)
 	return produce((struct record){ .op = OP_READ }, (struct field_header){ FIELD_PATH, 4 });
 }
 
+static int read_record(void)
+{
+	struct text bytes;
+
+	return ring_next(&ring, &bytes) ? record_decode(bytes, &record) : 0;
+}
+
 static void assert_next_is_read(void)
 {
-	assert_int_equal(ring_next(&ring, &record), 1);
+	assert_int_equal(read_record(), 1);
 	assert_int_equal(record.head->op, OP_READ);
 	assert_true(text_equal(record.fields[FIELD_PATH], text_of("/etc")));
 }
@@ -54,7 +61,7 @@ static void room_is_given_back_only_by_a_commit(void **state)
 	(void)state;
 	produce_read();
 	assert_next_is_read();
-	assert_int_equal(ring_next(&ring, &record), 0);
+	assert_int_equal(read_record(), 0);
 	assert_int_equal(committed, 0);
 	ring_commit(&ring);
 	assert_int_equal(committed, produced);
@@ -67,7 +74,7 @@ static void an_unfinished_record_holds_back_the_later_ones(void **state)
 	(void)state;
 	produce_read();
 	*size |= BPF_RINGBUF_BUSY_BIT;
-	assert_int_equal(ring_next(&ring, &record), 0);
+	assert_int_equal(read_record(), 0);
 	*size &= ~BPF_RINGBUF_BUSY_BIT;
 	assert_next_is_read();
 	assert_next_is_read();
@@ -94,7 +101,7 @@ static void a_malformed_record_is_reported_and_the_next_is_read(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(faults); i++) {
 		produce(faults[i].head, faults[i].field);
 		produce_read();
-		assert_int_equal(ring_next(&ring, &record), -EBADMSG);
+		assert_int_equal(read_record(), -EBADMSG);
 		assert_next_is_read();
 	}
 }

@@ -9,6 +9,7 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define _cleanup_(function) __attribute__((cleanup(function)))
+#define _always_inline_ inline __attribute__((always_inline))
 #define _printf_(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* Defines FUNCTIONp, for _cleanup_, from a FUNCTION that releases a non-NULL `type`. */

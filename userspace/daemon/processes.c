@@ -2,7 +2,7 @@
 
 #include <bpf/bpf.h>
 
-#include "base/memory.h"
+#include "base/buffer.h"
 #include "daemon/daemon.h"
 
 enum {
@@ -24,8 +24,11 @@ static struct process table[PLACES];
 
 static void set_path(struct process *process, struct text path)
 {
-	char *copy = xstrndup(path.bytes ?: "", path.size);
+	char *copy;
 
+	if (text_equal(path, (struct text){ process->path, process->length }))
+		return;
+	copy = text_to_string(path);
 	free(process->path);
 	process->path = copy;
 	process->length = strlen(copy);

@@ -14,6 +14,7 @@
 #include "daemon/notes.h"
 #include "daemon/pressure.h"
 #include "daemon/questions.h"
+#include "daemon/repeats.h"
 #include "daemon/tool_calls.h"
 #include "daemon/translate.h"
 #include "portable.h"
@@ -83,13 +84,14 @@ static void append(struct run *run, struct event *event)
 		denials_count(event, run && run->state->unprivileged);
 }
 
-static void record(const struct ring_record *raw, u16 status)
+/* Returns the event's run, or NULL if there is no such run or no event. */
+static struct run *record(const struct ring_record *raw, u16 status)
 {
 	struct event event;
 	struct run *run;
 
 	if (!translate(raw, &epoch, &event))
-		return;
+		return NULL;
 	if (raw->fields[FIELD_SOCKET].size)
 		packet_refusal_finish(raw);
 	run = run_find(event.actor.run);
@@ -111,6 +113,7 @@ static void record(const struct ring_record *raw, u16 status)
 	}
 	if (run)
 		questions_take(run, raw, &event);
+	return run;
 }
 
 static void plan_checkpoint(void)
@@ -126,6 +129,7 @@ static int write_block(void)
 
 	if (ring.data)
 		bookmark.position = ring.read;
+	repeats_forget();
 	err = journal_flush(journal, bookmark);
 	if ((err < 0) != (totals.problem != NULL)) {
 		free(totals.problem);
@@ -166,22 +170,49 @@ static void on_checkpoint_time(void)
 	plan_checkpoint();
 }
 
+static __attribute__((noinline)) void record_anew(struct text bytes, const struct sighting *seen)
+{
+	struct ring_record raw;
+	struct run *run;
+
+	if (record_decode(bytes, &raw) < 0) {
+		unreported_malformed++;
+		return;
+	}
+	run = record(&raw, 0);
+	repeat_expect(seen, &raw, run, journal_last_form(journal));
+}
+
+static void record_again(const struct sighting *seen)
+{
+	const struct original *like = seen->place;
+
+	journal_append_alike(journal, &like->form, epoch.boot_time + seen->head->time, seen->path);
+	like->run->info->events++;
+}
+
 /* Returns whether there was a record. The gateways' notes that are older come first. */
 static bool read_record(void)
 {
 	const u64 start = ring.read;
-	struct ring_record raw;
-	int found = ring_next(&ring, &raw);
+	const struct record *head;
+	struct sighting seen;
+	struct text bytes;
 
-	if (found < 0) {
+	if (!ring_next(&ring, &bytes))
+		return false;
+	head = (const struct record *)bytes.bytes;
+	if (bytes.size < sizeof(*head)) {
 		unreported_malformed++;
-	} else if (found && notes_are_due(raw.head->time)) {
+	} else if (notes_are_due(head->time)) {
 		ring.read = start;
-		notes_take_until(raw.head->time);
-	} else if (found) {
-		record(&raw, 0);
+		notes_take_until(head->time);
+	} else if (repeat_find(bytes, &seen)) {
+		record_again(&seen);
+	} else {
+		record_anew(bytes, &seen);
 	}
-	return found;
+	return true;
 }
 
 /* Reads up to `end`, or to a record that the kernel is still writing. */
@@ -191,6 +222,7 @@ static int read_ring(u64 end)
 
 	if (has_programs() && reinsd.kernel.shared->has_captives)
 		captives_return();
+	repeats_forget();
 	epoch.boot_time = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME);
 	while (!err && ring.read < end && read_record())
 		if (journal_block_is_full(journal) || ring.read - *ring.committed > MAX_UNCOMMITTED)

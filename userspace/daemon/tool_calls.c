@@ -89,6 +89,15 @@ void tool_calls_free(struct tool_calls *calls)
 	free(calls);
 }
 
+bool tool_calls_overlap(const struct tool_calls *calls)
+{
+	size_t under_way = 0;
+
+	for (size_t i = 0; calls && i < calls->count; i++)
+		under_way += !calls->open[i].is_overtaken;
+	return under_way > 1;
+}
+
 static bool is_about(const struct event *event, struct text subject)
 {
 	if (event->op == REINS__V1__OP__OP_EXEC)

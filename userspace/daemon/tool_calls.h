@@ -18,4 +18,6 @@ int tool_call_end(struct tool_calls *calls, const char *id, Refusals **out);
 /* Give it the kernel's events of the run, in order. It sets `tool_call`, which lasts until the
  * next. */
 void tool_calls_see(struct tool_calls *calls, struct event *event);
+/* Are several under way, so that an event's path may tell which one caused it? */
+bool tool_calls_overlap(const struct tool_calls *calls);
 void tool_calls_free(struct tool_calls *calls);

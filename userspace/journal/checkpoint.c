@@ -18,33 +18,13 @@ static char *signed_text(const struct checkpoint *checkpoint)
 			 hex_of(checkpoint->chain).text, checkpoint->oldest);
 }
 
-static void add_event(struct encoder *encoder, const struct checkpoint *checkpoint)
-{
-	struct hex chain = hex_of(checkpoint->chain), key = hex_of(checkpoint->signature.key.bytes),
-		   signature = hex_of(checkpoint->signature.bytes);
-
-	encoder_add(encoder, &(struct event){
-				     .time = checkpoint->time,
-				     .op = REINS__V1__OP__OP_CHECKPOINT,
-				     .signer = text_of(checkpoint->signer),
-				     .chain = text_of(chain.text),
-				     .oldest = checkpoint->oldest,
-				     .key = text_of(key.text),
-				     .signature = text_of(signature.text),
-			     });
-}
-
-int checkpoint_add(struct encoder *encoder, struct checkpoint checkpoint, EVP_PKEY *key)
+int checkpoint_sign(struct checkpoint *checkpoint, EVP_PKEY *key)
 {
 	_cleanup_(freep) char *text = NULL;
-	int err;
 
-	checkpoint.time = clock_ns(CLOCK_REALTIME) / NS_PER_MILLISECOND * NS_PER_MILLISECOND;
-	text = signed_text(&checkpoint);
-	err = signature_make(key, text_of(text), &checkpoint.signature);
-	if (!err)
-		add_event(encoder, &checkpoint);
-	return err;
+	checkpoint->time = clock_ns(CLOCK_REALTIME) / NS_PER_MILLISECOND * NS_PER_MILLISECOND;
+	text = signed_text(checkpoint);
+	return signature_make(key, text_of(text), &checkpoint->signature);
 }
 
 bool checkpoint_parse(const struct event *event, struct checkpoint *out)

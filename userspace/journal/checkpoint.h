@@ -1,7 +1,7 @@
 /* An event that signs the journal so far. docs/stored-formats.md gives the signed bytes. */
 #pragma once
 
-#include "journal/encoder.h"
+#include "journal/frame.h"
 #include "journal/identity.h"
 #include "journal/signature.h"
 
@@ -14,8 +14,8 @@ struct checkpoint {
 	struct signature signature;
 };
 
-/* Fills in the time and the signature, and adds the event. */
-int checkpoint_add(struct encoder *encoder, struct checkpoint checkpoint, EVP_PKEY *key);
+/* Fills in the time and the signature. */
+int checkpoint_sign(struct checkpoint *checkpoint, EVP_PKEY *key);
 /* Are the event's fields well formed? */
 bool checkpoint_parse(const struct event *event, struct checkpoint *out);
 bool checkpoint_is_genuine(const struct checkpoint *checkpoint);

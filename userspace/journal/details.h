@@ -16,15 +16,12 @@ enum detail_type {
 
 struct detail {
 	enum detail_type type;
-	bool is_lasting; /* a run that has it has the same text on event after event */
 	size_t offset;
 	size_t size;
 };
 
 #define DETAIL(type, field) \
-	{ type, false, offsetof(struct event, field), sizeof(((struct event *)0)->field) }
-#define LASTING_TEXT(field) \
-	{ DETAIL_TEXT, true, offsetof(struct event, field), sizeof(struct text) }
+	{ type, offsetof(struct event, field), sizeof(((struct event *)0)->field) }
 
 /* In a header, so that the encoder's loop over it compiles to a few comparisons. */
 static const struct detail details[] = {
@@ -41,9 +38,9 @@ static const struct detail details[] = {
 	DETAIL(DETAIL_TEXT, addrs),	  DETAIL(DETAIL_TEXT, signer),
 	DETAIL(DETAIL_TEXT, chain),	  DETAIL(DETAIL_NUMBER, oldest),
 	DETAIL(DETAIL_TEXT, key),	  DETAIL(DETAIL_TEXT, signature),
-	DETAIL(DETAIL_TEXT, label),	  LASTING_TEXT(labels),
+	DETAIL(DETAIL_TEXT, label),	  DETAIL(DETAIL_TEXT, labels),
 	DETAIL(DETAIL_NUMBER, cause),	  DETAIL(DETAIL_TEXT, by),
-	DETAIL(DETAIL_NUMBER, ask),	  LASTING_TEXT(tool_call),
+	DETAIL(DETAIL_NUMBER, ask),	  DETAIL(DETAIL_TEXT, tool_call),
 	DETAIL(DETAIL_TEXT, method),	  DETAIL(DETAIL_TEXT, url),
 	DETAIL(DETAIL_NUMBER, status),	  DETAIL(DETAIL_TEXT, credential),
 	DETAIL(DETAIL_TEXT, body),	  DETAIL(DETAIL_TEXT, aws),

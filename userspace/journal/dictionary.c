@@ -31,6 +31,7 @@ static inline uint64_t hash_of(uint64_t seed, struct text text)
 			last = last << 8 | (uint8_t)text.bytes[i];
 		return mix(state, last);
 	}
+#pragma GCC unroll 1 /* most texts are short */
 	for (size_t i = 0; i + sizeof(last) < text.size; i += sizeof(last))
 		state = mix(state, word_at(text.bytes + i));
 	return mix(state, word_at(text.bytes + text.size - sizeof(last)));

@@ -1,29 +1,35 @@
+/* Writes the messages of journal.proto, whose field numbers these are. */
 #include "journal/encoder.h"
 
-#include <zlib.h>
-
 #include "base/error.h"
-#include "base/message.h"
+#include "journal/deflater.h"
 #include "journal/details.h"
 #include "journal/dictionary.h"
-#include "reins/internal/journal.pb-c.h"
-
-typedef Reins__Internal__Actor Actor;
-typedef Reins__Internal__Kind Kind;
+#include "journal/wire.h"
 
 enum {
 	FULL_EVENTS = 8192,
 	FULL_TEXT = 256 << 10,
 	MAX_PLAIN_SIZE = 1 << 30,
-	MAX_VARINT_SIZE = 10,
-	DETAILS_FIELD = 5, /* of a Block */
-	MEMORY_LEVEL = 8,  /* zlib's default, for which compressBound() holds */
+	ROW_PREFIX_SIZE = 2,
+	MAX_ROW_SIZE = ROW_PREFIX_SIZE + 10 * MAX_FIELD_SIZE, /* an Actor has the most fields */
+};
+_Static_assert(MAX_ROW_SIZE < 0x80, "a row's size takes one byte");
+
+enum block_field {
+	BLOCK_EVENT_KINDS = 1,
+	BLOCK_EVENT_DIRECTORIES,
+	BLOCK_EVENT_NAMES,
+	BLOCK_EVENT_TIMES,
+	BLOCK_DETAILS,
+	BLOCK_KINDS,
+	BLOCK_ACTORS,
+	BLOCK_DIRECTORIES,
+	BLOCK_NAMES,
+	BLOCK_TEXTS,
 };
 
-/*
- * The fields of a Block that have a value for each event, by their numbers less 1. They are kept in
- * their wire form, which costs a tenth of what protobuf-c takes to measure and pack them.
- */
+/* The fields of a Block that have a value for each event. */
 enum column_name {
 	COLUMN_KINDS,
 	COLUMN_DIRECTORIES,
@@ -33,42 +39,41 @@ enum column_name {
 };
 
 struct varints {
-	uint8_t *start, *end;
+	char *start, *end;
 };
 
 /* What the event before had, and the next is likely to have. */
 struct latest {
 	uint32_t agent, exe, rule, because, directory; /* numbers of texts */
-	uint32_t details[ARRAY_SIZE(details)];	       /* likewise, of those that last */
-	uint32_t actor_number, kind_number;
-	Actor actor;
-	Kind kind;
+	uint32_t details[ARRAY_SIZE(details)];	       /* likewise */
+	struct numbered_actor {
+		uint32_t run, uid, agent, exe;
+		struct process_id process, parent;
+	} actor;
+	uint32_t actor_number;
+	struct event_form form;
 	uint64_t time;
 };
 
 struct encoder {
 	uint32_t count, capacity;
 	struct varints columns[COLUMN_COUNT];
-	struct buffer details; /* in their wire form too */
+	struct buffer details;
 	uint64_t earliest_time, latest_time;
 
-	/* The first two hold the bytes of messages, which are packed from where they lie. */
+	/* The first two hold rows: messages with their prefixes, as a Block has them. */
 	struct dictionary kinds, actors, directories, names, texts;
 	struct latest latest;
 
-	z_stream deflater;
-	struct buffer pointers, plain, frame;
+	struct deflater *deflater;
+	struct buffer sizes, table, times, plain, frame;
 };
 
 struct encoder *encoder_new(void)
 {
 	struct encoder *encoder = xcalloc(1, sizeof(*encoder));
 
-	if (deflateInit2(&encoder->deflater, Z_BEST_SPEED, Z_DEFLATED, RAW_DEFLATE, MEMORY_LEVEL,
-			 Z_DEFAULT_STRATEGY) != Z_OK) {
-		say("out of memory");
-		abort();
-	}
+	encoder->deflater = deflater_new();
 	encoder_clear(encoder);
 	return encoder;
 }
@@ -88,10 +93,12 @@ void encoder_free(struct encoder *encoder)
 	for (size_t i = 0; i < COLUMN_COUNT; i++)
 		free(encoder->columns[i].start);
 	buffer_free(&encoder->details);
-	buffer_free(&encoder->pointers);
+	buffer_free(&encoder->sizes);
+	buffer_free(&encoder->table);
+	buffer_free(&encoder->times);
 	buffer_free(&encoder->plain);
 	buffer_free(&encoder->frame);
-	deflateEnd(&encoder->deflater);
+	free(encoder->deflater);
 	free(encoder);
 }
 
@@ -104,10 +111,7 @@ void encoder_clear(struct encoder *encoder)
 	encoder->details.size = 0;
 	encoder->earliest_time = UINT64_MAX;
 	encoder->latest_time = 0;
-	/* The messages are told apart as bytes, so their padding must be equal too. */
-	memset(&encoder->latest, 0, sizeof(encoder->latest));
-	encoder->latest.actor.base.descriptor = &reins__internal__actor__descriptor;
-	encoder->latest.kind.base.descriptor = &reins__internal__kind__descriptor;
+	encoder->latest = (struct latest){ 0 };
 }
 
 uint32_t encoder_count(const struct encoder *encoder)
@@ -136,14 +140,9 @@ static __attribute__((noinline)) void grow_columns(struct encoder *encoder)
 	}
 }
 
-static inline void put_varint(struct varints *column, uint64_t value)
+static inline void add_value(struct encoder *encoder, enum column_name name, uint64_t value)
 {
-	uint8_t *end = column->end;
-
-	for (; value >= 0x80; value >>= 7)
-		*end++ = (uint8_t)(value | 0x80);
-	*end++ = (uint8_t)value;
-	column->end = end;
+	encoder->columns[name].end = put_varint(encoder->columns[name].end, value);
 }
 
 /* A number as it is stored, or something other than 0 for a text or an array that is set. */
@@ -159,109 +158,87 @@ static inline uint64_t detail_number(const struct event *event, const struct det
 	return words[0] | words[1];
 }
 
-/* Most events have none, which this finds without a branch. */
-static inline bool has_details(const struct event *event, bool lasting)
-{
-	uint64_t any = 0;
-
-#pragma GCC unroll 64
-	for (size_t i = 0; i < ARRAY_SIZE(details); i++)
-		if (details[i].is_lasting == lasting)
-			any |= detail_number(event, &details[i]);
-	return any;
-}
-
 /* Returns the bits of the details that were added. */
-static inline __attribute__((always_inline)) uint64_t add_details(struct encoder *encoder,
-								  const struct event *event,
-								  bool only_lasting)
+static uint64_t add_details(struct encoder *encoder, const struct event *event)
 {
-	uint8_t *room =
-		(uint8_t *)buffer_reserve(&encoder->details, ARRAY_SIZE(details) * MAX_VARINT_SIZE);
-	struct varints values = { room, room };
+	char *room = buffer_reserve(&encoder->details, ARRAY_SIZE(details) * MAX_VARINT_SIZE);
+	char *end = room;
 	uint64_t bits = 0;
 
 #pragma GCC unroll 64
 	for (size_t i = 0; i < ARRAY_SIZE(details); i++) {
 		const char *field = (const char *)event + details[i].offset;
 		uint64_t value = detail_number(event, &details[i]);
+		uint32_t *latest = &encoder->latest.details[i];
 
-		if (!value || (only_lasting && !details[i].is_lasting))
+		if (!value)
 			continue;
-		if (details[i].is_lasting)
+		if (details[i].type == DETAIL_TEXT)
 			value = dictionary_add_again(&encoder->texts, *(const struct text *)field,
-						     &encoder->latest.details[i]);
-		else if (details[i].type == DETAIL_TEXT)
-			value = dictionary_add(&encoder->texts, *(const struct text *)field);
+						     latest);
 		else if (details[i].type == DETAIL_ARRAY)
-			value = dictionary_add(&encoder->texts,
-					       (struct text){ field, details[i].size });
-		put_varint(&values, value);
+			value = dictionary_add_again(
+				&encoder->texts, (struct text){ field, details[i].size }, latest);
+		end = put_varint(end, value);
 		bits |= 1ULL << i;
 	}
-	buffer_commit(&encoder->details, (size_t)(values.end - room));
+	buffer_commit(&encoder->details, (size_t)(end - room));
 	return bits;
 }
 
-static uint64_t detail_bits(struct encoder *encoder, const struct event *event)
+/* The message begins at ROW_PREFIX_SIZE. Returns its number. */
+static uint32_t add_row(struct dictionary *rows, enum block_field field, char *row, const char *end)
 {
-	if (has_details(event, false))
-		return add_details(encoder, event, false);
-	return has_details(event, true) ? add_details(encoder, event, true) : 0;
+	uint8_t size = (uint8_t)(end - row);
+
+	put_prefix(row, field, size - ROW_PREFIX_SIZE);
+	return dictionary_add(rows, (struct text){ row, size });
 }
 
 static uint32_t actor_number(struct encoder *encoder, const struct actor *from)
 {
 	struct latest *latest = &encoder->latest;
-	Actor *actor = &latest->actor;
-	uint32_t agent = dictionary_add_again(&encoder->texts, from->agent, &latest->agent);
-	uint32_t exe = dictionary_add_again(&encoder->texts, from->exe, &latest->exe);
+	const struct numbered_actor actor = {
+		.run = from->run,
+		.uid = from->uid,
+		.agent = dictionary_add_again(&encoder->texts, from->agent, &latest->agent),
+		.exe = dictionary_add_again(&encoder->texts, from->exe, &latest->exe),
+		.process = from->process,
+		.parent = from->parent,
+	};
+	char row[MAX_ROW_SIZE], *end = row + ROW_PREFIX_SIZE;
 
-	if (latest->actor_number && actor->run == from->run && actor->uid == from->uid &&
-	    actor->agent == agent && actor->exe == exe &&
-	    process_id_equal(from->process,
-			     (struct process_id){ actor->boot, actor->pid, actor->start }) &&
-	    process_id_equal(from->parent,
-			     (struct process_id){ actor->parent_boot, actor->parent_pid,
-						  actor->parent_start }))
+	if (latest->actor_number && memcmp(&actor, &latest->actor, sizeof(actor)) == 0)
 		return latest->actor_number;
-	actor->run = from->run;
-	actor->uid = from->uid;
-	actor->agent = agent;
-	actor->exe = exe;
-	actor->boot = from->process.boot;
-	actor->pid = from->process.pid;
-	actor->start = from->process.start;
-	actor->parent_boot = from->parent.boot;
-	actor->parent_pid = from->parent.pid;
-	actor->parent_start = from->parent.start;
-	return latest->actor_number = dictionary_add(
-		       &encoder->actors, (struct text){ (char *)actor, sizeof(*actor) });
+	end = put_fixed32(end, 1, actor.run);
+	end = put_number(end, 2, actor.uid);
+	end = put_number(end, 3, actor.agent);
+	end = put_number(end, 5, actor.process.boot);
+	end = put_number(end, 8, actor.parent.boot);
+	end = put_number(end, 9, actor.parent.pid);
+	end = put_number(end, 10, actor.parent.start);
+	/* What differs from the row before stands together, which compresses well. */
+	end = put_number(end, 4, actor.exe);
+	end = put_number(end, 6, actor.process.pid);
+	end = put_number(end, 7, actor.process.start);
+	latest->actor = actor;
+	return latest->actor_number = add_row(&encoder->actors, BLOCK_ACTORS, row, end);
 }
 
 static uint32_t kind_number(struct encoder *encoder, const struct event *event)
 {
+	struct dictionary *texts = &encoder->texts;
 	struct latest *latest = &encoder->latest;
-	Kind *kind = &latest->kind;
-	uint32_t actor = actor_number(encoder, &event->actor);
-	uint32_t rule = dictionary_add_again(&encoder->texts, event->rule, &latest->rule);
-	uint32_t because = dictionary_add_again(&encoder->texts, event->because, &latest->because);
-	uint64_t bits = detail_bits(encoder, event);
+	char row[MAX_ROW_SIZE], *end = row + ROW_PREFIX_SIZE;
 
-	/* A block's first event cannot pass this, since no actor has the number 0. */
-	if (kind->actor == actor && kind->op == event->op && kind->verdict == event->verdict &&
-	    kind->would == event->would && kind->rule == rule && kind->because == because &&
-	    kind->details == bits)
-		return latest->kind_number;
-	kind->actor = actor;
-	kind->op = event->op;
-	kind->verdict = event->verdict;
-	kind->would = event->would;
-	kind->rule = rule;
-	kind->because = because;
-	kind->details = bits;
-	return latest->kind_number = dictionary_add(&encoder->kinds,
-						    (struct text){ (char *)kind, sizeof(*kind) });
+	end = put_number(end, 1, actor_number(encoder, &event->actor));
+	end = put_number(end, 2, (uint32_t)event->op);
+	end = put_number(end, 3, (uint32_t)event->verdict);
+	end = put_number(end, 4, (uint32_t)event->would);
+	end = put_number(end, 5, dictionary_add_again(texts, event->rule, &latest->rule));
+	end = put_number(end, 6, dictionary_add_again(texts, event->because, &latest->because));
+	end = put_number(end, 7, add_details(encoder, event));
+	return add_row(&encoder->kinds, BLOCK_KINDS, row, end);
 }
 
 /* New entries all look alike, which compresses well. */
@@ -272,19 +249,20 @@ static uint32_t reference(uint32_t number, uint32_t count_before)
 	return number ? number + 1 : REFERENCE_NONE;
 }
 
-static void add_path(struct encoder *encoder, struct text path)
+static _always_inline_ void add_path(struct encoder *encoder, struct text path)
 {
 	uint32_t directories = encoder->directories.count, names = encoder->names.count;
 	const char *slash = path.size ? memrchr(path.bytes, '/', path.size) : NULL;
 	struct text directory = { path.bytes, slash ? (size_t)(slash + 1 - path.bytes) : 0 };
 	struct text name = { slash ? slash + 1 : path.bytes, path.size - directory.size };
 
-	put_varint(&encoder->columns[COLUMN_DIRECTORIES],
-		   reference(dictionary_add_again(&encoder->directories, directory,
-						  &encoder->latest.directory),
-			     directories));
-	put_varint(&encoder->columns[COLUMN_NAMES],
-		   reference(dictionary_add(&encoder->names, name), names));
+	add_value(encoder, COLUMN_DIRECTORIES,
+		  reference(dictionary_add_again(&encoder->directories, directory,
+						 &encoder->latest.directory),
+			    directories));
+	add_value(encoder, COLUMN_NAMES,
+		  name.size ? reference(dictionary_add(&encoder->names, name), names)
+			    : REFERENCE_NONE);
 }
 
 static void add_time(struct encoder *encoder, uint64_t time)
@@ -292,7 +270,7 @@ static void add_time(struct encoder *encoder, uint64_t time)
 	uint64_t step = time - encoder->latest.time;
 
 	/* In the zigzag form of an sint64. */
-	put_varint(&encoder->columns[COLUMN_TIMES], step << 1 ^ -(step >> 63));
+	add_value(encoder, COLUMN_TIMES, step << 1 ^ -(step >> 63));
 	encoder->latest.time = time;
 	if (time < encoder->earliest_time)
 		encoder->earliest_time = time;
@@ -300,130 +278,123 @@ static void add_time(struct encoder *encoder, uint64_t time)
 		encoder->latest_time = time;
 }
 
-void encoder_add(struct encoder *encoder, const struct event *event)
+static _always_inline_ void add_columns(struct encoder *encoder, uint32_t kind, uint64_t time,
+					struct text path)
 {
-	uint32_t kinds = encoder->kinds.count;
-
 	if (encoder->count++ == encoder->capacity)
 		grow_columns(encoder);
-	put_varint(&encoder->columns[COLUMN_KINDS], reference(kind_number(encoder, event), kinds));
-	add_path(encoder, event->path);
-	add_time(encoder, event->time);
+	add_value(encoder, COLUMN_KINDS, kind);
+	add_time(encoder, time);
+	add_path(encoder, path);
 }
 
-static Reins__Internal__Texts texts_of(const struct dictionary *dictionary)
+void encoder_add(struct encoder *encoder, const struct event *event)
 {
-	Reins__Internal__Texts texts = REINS__INTERNAL__TEXTS__INIT;
+	struct event_form *form = &encoder->latest.form;
+	uint32_t kinds = encoder->kinds.count;
 
-	texts.n_sizes = dictionary->count;
-	texts.sizes = dictionary->sizes;
-	texts.bytes =
-		(ProtobufCBinaryData){ dictionary->bytes.size, (uint8_t *)dictionary->bytes.bytes };
-	return texts;
+	form->details_offset = encoder->details.size;
+	form->kind = kind_number(encoder, event);
+	form->details_size = (uint32_t)(encoder->details.size - form->details_offset);
+	add_columns(encoder, reference(form->kind, kinds), event->time, event->path);
 }
 
-static void *point_at_messages(const void **pointers, const struct dictionary *dictionary)
+struct event_form encoder_last_form(const struct encoder *encoder)
 {
-	for (uint32_t i = 0; i < dictionary->count; i++)
-		pointers[i] = dictionary_text(dictionary, i + 1).bytes;
-	return (void *)pointers;
+	return encoder->latest.form;
 }
 
-static void serialize_tables(struct encoder *encoder)
+void encoder_add_alike(struct encoder *encoder, const struct event_form *form, uint64_t time,
+		       struct text path)
 {
-	size_t messages = (size_t)encoder->kinds.count + encoder->actors.count;
-	const void **pointers =
-		(const void **)buffer_reserve(&encoder->pointers, messages * sizeof(*pointers));
-	Reins__Internal__Texts directories = texts_of(&encoder->directories),
-			       names = texts_of(&encoder->names), texts = texts_of(&encoder->texts);
-	Reins__Internal__Block block = REINS__INTERNAL__BLOCK__INIT;
+	struct buffer *values = &encoder->details;
 
-	block.n_kinds = encoder->kinds.count;
-	block.kinds = (Kind **)point_at_messages(pointers, &encoder->kinds);
-	block.n_actors = encoder->actors.count;
-	block.actors = (Actor **)point_at_messages(pointers + block.n_kinds, &encoder->actors);
-	block.directories = &directories;
-	block.names = &names;
-	block.texts = &texts;
-	message_append(&encoder->plain, &block);
+	if (form->details_size) {
+		char *room = buffer_reserve(values, form->details_size);
+
+		memcpy(room, values->bytes + form->details_offset, form->details_size);
+		buffer_commit(values, form->details_size);
+	}
+	add_columns(encoder, form->kind + 1, time, path);
 }
 
-static void serialize_packed(struct encoder *encoder, unsigned field, const void *values,
-			     size_t size)
+static void append_field(struct buffer *out, unsigned field, struct text content)
 {
-	uint8_t bytes[2 * MAX_VARINT_SIZE];
-	struct varints prefix = { bytes, bytes };
+	char prefix[MAX_FIELD_SIZE];
 
-	put_varint(&prefix, field << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED);
-	put_varint(&prefix, size);
-	buffer_append(&encoder->plain, bytes, (size_t)(prefix.end - bytes));
-	buffer_append(&encoder->plain, values, size);
+	if (!content.size)
+		return;
+	buffer_append(out, prefix, (size_t)(put_prefix(prefix, field, content.size) - prefix));
+	buffer_add(out, content);
 }
 
-static void serialize_column(struct encoder *encoder, enum column_name name)
+/* A Texts message, which a reader expects even if it is empty. */
+static void append_texts(struct encoder *encoder, enum block_field field,
+			 const struct dictionary *texts)
+{
+	char *sizes = buffer_reserve(&encoder->sizes, (size_t)texts->count * MAX_VARINT_SIZE);
+	char prefix[MAX_FIELD_SIZE], *end = sizes;
+	struct buffer *table = &encoder->table;
+
+	for (uint32_t i = 0; i < texts->count; i++)
+		end = put_varint(end, texts->sizes[i]);
+	table->size = 0;
+	append_field(table, 1, (struct text){ sizes, (size_t)(end - sizes) });
+	append_field(table, 2, buffer_text(&texts->bytes));
+	buffer_append(&encoder->plain, prefix,
+		      (size_t)(put_prefix(prefix, field, table->size) - prefix));
+	buffer_add(&encoder->plain, buffer_text(table));
+}
+
+static struct text column_text(const struct encoder *encoder, enum column_name name)
 {
 	const struct varints *column = &encoder->columns[name];
 
-	serialize_packed(encoder, name + 1U, column->start, (size_t)(column->end - column->start));
+	return (struct text){ column->start, (size_t)(column->end - column->start) };
 }
 
-/* Returns the size of the part that is worth compressing. The times are noise, so they go last. */
-static size_t serialize(struct encoder *encoder)
+/* The times are noise, and stay apart from what is worth compressing. */
+static void serialize(struct encoder *encoder)
 {
-	size_t compressible;
+	struct buffer *plain = &encoder->plain;
 
-	encoder->plain.size = 0;
-	if (encoder->details.size)
-		serialize_packed(encoder, DETAILS_FIELD, encoder->details.bytes,
-				 encoder->details.size);
-	serialize_tables(encoder);
-	serialize_column(encoder, COLUMN_KINDS);
-	serialize_column(encoder, COLUMN_DIRECTORIES);
-	serialize_column(encoder, COLUMN_NAMES);
-	compressible = encoder->plain.size;
-	serialize_column(encoder, COLUMN_TIMES);
-	return compressible;
-}
-
-/* One stream, whose end is only stored. */
-static bool deflate_plain(z_stream *stream, struct text plain, size_t compressible)
-{
-	stream->next_in = (uint8_t *)plain.bytes;
-	stream->avail_in = 0;
-	if (deflateParams(stream, Z_BEST_SPEED, Z_DEFAULT_STRATEGY) != Z_OK)
-		return false;
-	stream->avail_in = (uInt)compressible;
-	if (deflate(stream, Z_BLOCK) != Z_OK ||
-	    deflateParams(stream, Z_NO_COMPRESSION, Z_DEFAULT_STRATEGY) != Z_OK)
-		return false;
-	stream->avail_in = (uInt)(plain.size - compressible);
-	return deflate(stream, Z_FINISH) == Z_STREAM_END;
+	encoder->times.size = plain->size = 0;
+	append_field(&encoder->times, BLOCK_EVENT_TIMES, column_text(encoder, COLUMN_TIMES));
+	append_field(plain, BLOCK_DETAILS, buffer_text(&encoder->details));
+	buffer_add(plain, buffer_text(&encoder->kinds.bytes));
+	buffer_add(plain, buffer_text(&encoder->actors.bytes));
+	append_texts(encoder, BLOCK_DIRECTORIES, &encoder->directories);
+	append_texts(encoder, BLOCK_NAMES, &encoder->names);
+	append_texts(encoder, BLOCK_TEXTS, &encoder->texts);
+	append_field(plain, BLOCK_EVENT_KINDS, column_text(encoder, COLUMN_KINDS));
+	append_field(plain, BLOCK_EVENT_DIRECTORIES, column_text(encoder, COLUMN_DIRECTORIES));
+	append_field(plain, BLOCK_EVENT_NAMES, column_text(encoder, COLUMN_NAMES));
 }
 
 int encoder_pack(struct encoder *encoder, struct frame **out)
 {
-	size_t compressible = serialize(encoder);
-	struct text plain = buffer_text(&encoder->plain);
-	z_stream *stream = &encoder->deflater;
-	struct frame *frame;
-
-	if (plain.size > MAX_PLAIN_SIZE)
-		return fail(-EFBIG, "too many events wait to be written to the journal");
-	deflateReset(stream);
-	stream->avail_out =
-		(uInt)(compressBound(compressible) + compressBound(plain.size - compressible));
-	frame = (struct frame *)buffer_reserve(&encoder->frame, sizeof(*frame) + stream->avail_out);
-	stream->next_out = (uint8_t *)(frame + 1);
-	if (!deflate_plain(stream, plain, compressible))
-		return fail(-EIO, "zlib cannot compress a block of the journal");
-	*frame = (struct frame){
+	struct buffer *frame = &encoder->frame;
+	const struct frame header = {
 		.type = FRAME_EVENTS,
-		.size = (uint32_t)stream->total_out,
-		.plain_size = (uint32_t)plain.size,
 		.count = encoder->count,
 		.earliest = encoder->earliest_time,
 		.latest = encoder->latest_time,
 	};
-	*out = frame;
+	size_t plain_size;
+	int err;
+
+	serialize(encoder);
+	plain_size = encoder->times.size + encoder->plain.size;
+	if (plain_size > MAX_PLAIN_SIZE)
+		return fail(-EFBIG, "too many events wait to be written to the journal");
+	frame->size = 0;
+	buffer_add(frame, text_of_value(&header));
+	err = deflater_append(encoder->deflater, buffer_text(&encoder->times),
+			      buffer_text(&encoder->plain), frame);
+	if (err < 0)
+		return err;
+	*out = (struct frame *)frame->bytes;
+	(*out)->size = (uint32_t)(frame->size - sizeof(header));
+	(*out)->plain_size = (uint32_t)plain_size;
 	return 0;
 }

@@ -10,6 +10,9 @@ struct encoder *encoder_new(void);
 void encoder_free(struct encoder *encoder);
 
 void encoder_add(struct encoder *encoder, const struct event *event);
+struct event_form encoder_last_form(const struct encoder *encoder);
+void encoder_add_alike(struct encoder *encoder, const struct event_form *form, uint64_t time,
+		       struct text path);
 uint32_t encoder_count(const struct encoder *encoder);
 bool encoder_is_full(const struct encoder *encoder);
 /*

@@ -47,7 +47,7 @@ static bool text_is_at(const struct scan *scan, const char *place, const char *t
 {
 	size_t size = strlen(text);
 
-	return (size_t)(scan->end - place) >= size && strncasecmp(place, text, size) == 0;
+	return (size_t)(scan->end - place) >= size && letters_equal(place, text, size);
 }
 
 static const char *skip(const struct scan *scan, const char *place, const char *set)

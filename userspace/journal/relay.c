@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/message.h"
 #include "journal/decoder.h"
-#include "journal/encoder.h"
 
 typedef Reins__Internal__Parcel Parcel;
 
@@ -157,52 +156,4 @@ int relay_wait(struct relay *relay)
 {
 	ask_for_more(relay);
 	return receive(relay);
-}
-
-/* Returns what the cursor last did. */
-static int fill(Parcel *parcel, struct encoder *encoder, struct cursor *cursor,
-		bool (*is_visible)(const struct event *event))
-{
-	const struct event *event;
-	struct frame *frame;
-	int got = 1;
-
-	while (!encoder_is_full(encoder) && (got = cursor_next(cursor, &event)) > 0) {
-		if (!is_visible(event))
-			continue;
-		encoder_add(encoder, event);
-		array_push(parcel->seqs, parcel->n_seqs, event->seq);
-	}
-	if (parcel->n_seqs && encoder_pack(encoder, &frame) < 0) {
-		parcel->n_seqs = 0;
-		return -EIO;
-	}
-	if (parcel->n_seqs)
-		parcel->frame = (ProtobufCBinaryData){ frame_length(frame), (uint8_t *)frame };
-	return got;
-}
-
-DEFINE_CLEANUP(struct encoder *, encoder_free)
-
-int relay_send(int fd, struct cursor *cursor, bool (*is_visible)(const struct event *event),
-	       bool may_be_silent)
-{
-	_cleanup_(encoder_freep) struct encoder *encoder = encoder_new();
-
-	for (;; may_be_silent = false) {
-		Parcel parcel = REINS__INTERNAL__PARCEL__INIT;
-		int got = fill(&parcel, encoder, cursor, is_visible), err;
-
-		if (!got && !parcel.n_seqs && may_be_silent)
-			return false;
-		parcel.missed = cursor_missed(cursor);
-		parcel.at_end = !got;
-		if (got < 0)
-			*(got == -EBADMSG ? &parcel.damage : &parcel.error) = (char *)failure();
-		err = message_write(fd, &parcel);
-		free(parcel.seqs);
-		encoder_clear(encoder);
-		if (err < 0 || (got <= 0 && got != -EBADMSG))
-			return err ?: got ?: true;
-	}
 }

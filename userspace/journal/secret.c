@@ -11,7 +11,7 @@ enum {
 
 static bool is_word(struct text text, const char *word)
 {
-	return text.size == strlen(word) && strncasecmp(text.bytes, word, text.size) == 0;
+	return text.size == strlen(word) && letters_equal(text.bytes, word, text.size);
 }
 
 static bool is_any(struct text text, const char *const *words)

@@ -3,6 +3,12 @@
 
 #include "base/text.h"
 
+/* In either case. `size` is not 0; the first byte mostly spares the call. */
+static inline bool letters_equal(const char *one, const char *other, size_t size)
+{
+	return (*one | ' ') == (*other | ' ') && strncasecmp(one, other, size) == 0;
+}
+
 /* As in GITHUB_TOKEN, --db-password, X-Api-Key and clientSecret, but not --password-file. */
 bool names_secret(struct text name);
 /* The same, for a URL's query, where short names such as "key" and "sig" count too. */

@@ -9,7 +9,9 @@
 #include "base/file.h"
 #include "journal/checkpoint.h"
 #include "journal/cursor.h"
+#include "journal/encoder.h"
 #include "journal/folder.h"
+#include "journal/hex.h"
 #include "journal/mask.h"
 #include "journal/retention.h"
 #include "journal/span.h"
@@ -327,6 +329,17 @@ uint64_t journal_append(struct journal *journal, const struct event *event)
 	return journal_next_seq(journal) - 1;
 }
 
+struct event_form journal_last_form(const struct journal *journal)
+{
+	return encoder_last_form(journal->encoder);
+}
+
+void journal_append_alike(struct journal *journal, const struct event_form *form, uint64_t time,
+			  struct text path)
+{
+	encoder_add_alike(journal->encoder, form, time, path);
+}
+
 bool journal_block_is_full(const struct journal *journal)
 {
 	return encoder_is_full(journal->encoder);
@@ -364,6 +377,22 @@ bool journal_is_signed(const struct journal *journal)
 	       journal->signed_oldest == journal->oldest;
 }
 
+static void add_checkpoint(struct encoder *encoder, const struct checkpoint *checkpoint)
+{
+	struct hex chain = hex_of(checkpoint->chain), key = hex_of(checkpoint->signature.key.bytes),
+		   signature = hex_of(checkpoint->signature.bytes);
+
+	encoder_add(encoder, &(struct event){
+				     .time = checkpoint->time,
+				     .op = REINS__V1__OP__OP_CHECKPOINT,
+				     .signer = text_of(checkpoint->signer),
+				     .chain = text_of(chain.text),
+				     .oldest = checkpoint->oldest,
+				     .key = text_of(key.text),
+				     .signature = text_of(signature.text),
+			     });
+}
+
 static int write_checkpoint(struct journal *journal)
 {
 	struct checkpoint checkpoint = { .seq = journal_next_seq(journal),
@@ -372,9 +401,11 @@ static int write_checkpoint(struct journal *journal)
 
 	memcpy(checkpoint.signer, journal->identity.host_id, sizeof(checkpoint.signer));
 	memcpy(checkpoint.chain, journal->tail.last.hash, sizeof(checkpoint.chain));
-	err = checkpoint_add(journal->encoder, checkpoint, journal->key);
-	if (!err)
-		err = write_events(journal, journal->tail.last.bookmark);
+	err = checkpoint_sign(&checkpoint, journal->key);
+	if (err < 0)
+		return err;
+	add_checkpoint(journal->encoder, &checkpoint);
+	err = write_events(journal, journal->tail.last.bookmark);
 	if (err < 0) {
 		/* By the next try, another block may be the one before. */
 		encoder_clear(journal->encoder);

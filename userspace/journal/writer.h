@@ -24,6 +24,13 @@ struct journal_recovery {
 	bool lacks_last_segment;  /* someone removed it */
 };
 
+/* All that an event has in the open block but its time and path. It lasts as long as that block. */
+struct event_form {
+	uint32_t kind;
+	uint32_t details_size;
+	size_t details_offset;
+};
+
 struct journal;
 
 /* Opens or makes `state_dir`/journal, and locks it against other writers. */
@@ -34,6 +41,10 @@ DEFINE_CLEANUP(struct journal *, journal_close)
 
 /* Adds to the block in memory, with secrets masked, and returns the seq that the event got. */
 uint64_t journal_append(struct journal *journal, const struct event *event);
+/* Of the event that journal_append() took last. */
+struct event_form journal_last_form(const struct journal *journal);
+void journal_append_alike(struct journal *journal, const struct event_form *form, uint64_t time,
+			  struct text path);
 bool journal_block_is_full(const struct journal *journal);
 /*
  * Writes the block, if it holds any event; readers can then see it. After a failure the files are

@@ -80,18 +80,3 @@ int record_decode(struct text bytes, struct ring_record *record)
 	}
 	return 1;
 }
-
-int ring_next(struct ring *ring, struct ring_record *record)
-{
-	const char *start = ring->data + ring->read % RING_SIZE;
-	u32 size;
-
-	if (ring->read >= ring_produced(ring))
-		return 0;
-	size = __atomic_load_n((const u32 *)start, __ATOMIC_ACQUIRE);
-	if (size & BPF_RINGBUF_BUSY_BIT)
-		return 0;
-	size &= ~(u32)BPF_RINGBUF_DISCARD_BIT;
-	ring->read += (BPF_RINGBUF_HDR_SZ + size + 7) & ~7U;
-	return record_decode((struct text){ start + BPF_RINGBUF_HDR_SZ, size }, record);
-}

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <linux/bpf.h>
+
 #include "abi.h"
 #include "base/text.h"
 
@@ -22,13 +24,29 @@ struct ring_record {
 
 /* Child processes do not inherit it. */
 int ring_open(int fd, struct ring *out);
-/* Returns 1, 0 if no record is ready, or -EBADMSG for a malformed one, which it skips. */
-int ring_next(struct ring *ring, struct ring_record *record);
+/* Returns 1, or -EBADMSG for a malformed record. */
 int record_decode(struct text bytes, struct ring_record *record);
 
 static inline u64 ring_produced(const struct ring *ring)
 {
 	return __atomic_load_n(ring->produced, __ATOMIC_ACQUIRE);
+}
+
+/* Returns whether a record was ready. */
+static inline bool ring_next(struct ring *ring, struct text *bytes)
+{
+	const char *start = ring->data + ring->read % RING_SIZE;
+	u32 size;
+
+	if (ring->read >= ring_produced(ring))
+		return false;
+	size = __atomic_load_n((const u32 *)start, __ATOMIC_ACQUIRE);
+	if (size & BPF_RINGBUF_BUSY_BIT)
+		return false;
+	size &= ~(u32)BPF_RINGBUF_DISCARD_BIT;
+	ring->read += (BPF_RINGBUF_HDR_SZ + size + 7) & ~7U;
+	*bytes = (struct text){ start + BPF_RINGBUF_HDR_SZ, size };
+	return true;
 }
 
 static inline void ring_commit(struct ring *ring)
