@@ -23,8 +23,9 @@ $(UNIT_TESTS) $(TEST_TOOLS) $(HOST_BENCHES): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPP
 $(BUILD)/libdaemon.a: $(call objects,$(filter-out %/main.c,$(DAEMON_SOURCES)))
 	rm -f $@ && $(AR) rcs $@ $^
 
-RECORDER_PROGRAMS := $(addprefix $(BUILD)/tests/,bench/journal unit/recorder fuzz/ring)
-$(RECORDER_PROGRAMS): $(BUILD)/libdaemon.a
+RECORDER_PROGRAMS := $(addprefix $(BUILD)/tests/,bench/journal unit/recorder)
+$(RECORDER_PROGRAMS) $(BUILD)/tests/fuzz/ring: $(BUILD)/libdaemon.a
+$(BUILD)/tests/fuzz/ring: private LDLIBS := $(BUILD)/libreins.a $(LDLIBS)
 $(RECORDER_PROGRAMS): private LDLIBS := -Wl,--wrap=ring_open $(BUILD)/libreins.a $(LDLIBS)
 
 unit-tests: $(UNIT_TESTS) $(BUILD)/reins $(BUILD)/tests/tools/exporter $(BUILD)/tests/tools/gateway
@@ -37,7 +38,7 @@ sanitized-unit-tests:
 FUZZED_SOURCES := $(GATEWAY_SOURCES) $(wildcard tests/fuzz/*.c userspace/replay/*.c userspace/aws/*.c userspace/sql/*.c \
 	$(patsubst %,userspace/policy/%.c,http_request fields* media overrides params spelling url_path)) \
 	$(patsubst %,userspace/journal/%.c,mask catalog checkpoint cursor decoder inspection recovery segment standing) \
-	userspace/kernel/ring.c userspace/daemon/translate.c \
+	userspace/kernel/ring.c userspace/daemon/repeats.c userspace/daemon/translate.c \
 	$(patsubst %,userspace/undo/%.c,envelope listing object packfile timeline)
 $(call objects,$(FUZZED_SOURCES)) $(LLHTTP_OBJECTS): CPPFLAGS += $(COVERAGE)
 

@@ -49,13 +49,17 @@ static void produce(const struct record *head)
 
 static int start_recorder(const char *state_dir)
 {
+	static struct contexts contexts;
 	static struct shared shared;
 	LiveState state = REINS__INTERNAL__LIVE_STATE__INIT;
 	RunInfo info = REINS__INTERNAL__RUN_INFO__INIT;
 
 	reinsd = (struct daemon){
 		.state_dir = state_dir,
-		.kernel = { .shared = &shared, .ring = eventfd(0, 0), .programs = -1 },
+		.kernel = { .shared = &shared,
+			    .contexts = &contexts,
+			    .ring = eventfd(0, 0),
+			    .programs = -1 },
 	};
 	info.id = RUN;
 	info.agent = "pi";
