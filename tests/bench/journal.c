@@ -76,6 +76,13 @@ static void op_open(unsigned i)
 	emit(OP_READ, RECORD_JUDGED, 10000);
 }
 
+/* Opens of files whose names never come again. */
+static void op_scan(unsigned i)
+{
+	add_path(i, true);
+	emit(OP_READ, RECORD_JUDGED, 10000);
+}
+
 static void op_create(unsigned i)
 {
 	static const enum op ops[] = { OP_CREATE, OP_WRITE, OP_DELETE };
@@ -146,8 +153,9 @@ static const struct workload {
 	const char *name;
 	void (*step)(unsigned i);
 } workloads[] = {
-	{ "open", op_open }, { "create", op_create },	{ "connect", op_connect },
-	{ "exec", op_exec }, { "trickle", op_trickle }, { "labelled", op_labelled },
+	{ "open", op_open },	     { "scan", op_scan }, { "create", op_create },
+	{ "connect", op_connect },   { "exec", op_exec }, { "trickle", op_trickle },
+	{ "labelled", op_labelled },
 };
 
 static int start(const char *state_dir)
