@@ -10,7 +10,7 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-fra
 # A fortified call would hide its fault from the sanitizers.
 SANITIZED := BUILD=$(BUILD)/sanitized HARDENING= CFLAGS='-O1 -g $(SANITIZE)' COVERAGE=-fsanitize=fuzzer-no-link
 
-.PHONY: unit-tests sanitized-unit-tests test-unit fuzzers fuzz system-tests test screens bench demo picture lint
+.PHONY: unit-tests sanitized-unit-tests test-unit fuzzers fuzz system-tests test screens cost-bench bench demo picture lint
 
 $(BUILD)/obj/tests/%.o: C_OPTIONS += -iquote tests
 
@@ -123,16 +123,16 @@ screens:
 	@rm -f tests/screen/saved/*
 	@SAVE_SCREENS=1 tests/run $(BUILD) ^screen/
 
-bench: CACHE = "$${XDG_CACHE_HOME:-$$HOME/.cache}/reins"
+$(BUILD)/tests/bench/default.apparmor: tests/bench/apparmor_profile.py $(wildcard rules/*.yaml)
+	@mkdir -p $(@D)
+	/usr/bin/python3 $< rules/default.yaml >$@
+
+cost-bench: binaries $(addprefix $(BUILD)/tests/,bench/compile bench/opbench bench/default.apparmor harness/attachments)
+
 bench:
 	@scripts/need bench
-	@$(MAKE) -s $(IN_PARALLEL) system-tests $(HOST_BENCHES) $(BUILD)/tests/bench/opbench
-	@set -e; for bench in $(HOST_BENCHES); do $$bench; done
-	@tests/guest -i -t 1200 -- tests/bench/overhead $(abspath $(BUILD))
-	@tests/guest -i -t 1200 -- tests/bench/journal-size $(abspath $(BUILD)) $(CACHE)
-	@tests/guest -i -t 1200 -- tests/bench/gateway $(abspath $(BUILD)) $(CACHE) rate pgbench crowd pause
-	@tests/guest -t 1800 -a 'norandmaps no5lvl' -- tests/bench/gateway $(abspath $(BUILD)) $(CACHE) bulk
-	@tests/guest -t 1200 -a 'norandmaps no5lvl' -- tests/bench/storm $(abspath $(BUILD))
+	@$(MAKE) -s $(IN_PARALLEL) cost-bench system-tests $(HOST_BENCHES)
+	@tests/bench/run $(BUILD) '$(value ONLY)'
 
 demo:
 	@scripts/need demo

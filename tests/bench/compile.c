@@ -10,6 +10,7 @@ enum {
 	RULES = 10000,
 	LISTED = 1000000,
 	ROUNDS = 5,
+	LIMIT_MS = 1000,
 };
 
 static const struct workload {
@@ -19,8 +20,10 @@ static const struct workload {
 } workloads[] = {
 	{ "default pack", 0, "" },
 	{ "10,000 paths", RULES, "/secret.txt" },
-	{ "10,000 paths ending in *.key", RULES, "/*.key" },
+	{ "10,000 paths ending in `*.key`", RULES, "/*.key" },
 };
+
+static bool is_over_limit;
 
 static int write_policy(const char *path, const struct workload *workload)
 {
@@ -35,7 +38,7 @@ static int write_policy(const char *path, const struct workload *workload)
 	return file_replace(path, buffer_text(&text), 0600);
 }
 
-static int measure(const char *path, const char *title)
+static int measure(const char *path, const char *title, bool has_limit)
 {
 	const struct policy_context context = { .home = "/home/dev",
 						.workspace = "/home/dev/project" };
@@ -55,10 +58,18 @@ static int measure(const char *path, const char *title)
 		best = taken < best ? taken : best;
 		words = tables.count;
 	}
-	if (!err)
-		printf("compile %-30s %8.1f ms %8zu KiB\n", title, (double)best / 1e6,
-		       words * sizeof(u32) / 1024);
-	return err;
+	if (err < 0)
+		return err;
+	printf("| %s | %.1f ms | %zu KiB | ", title, (double)best / 1e6,
+	       words * sizeof(u32) / 1024);
+	if (has_limit)
+		printf("%d ms", LIMIT_MS);
+	if (has_limit && best / 1000000 >= LIMIT_MS) {
+		printf(", **missed**");
+		is_over_limit = true;
+	}
+	printf(" |\n");
+	return 0;
 }
 
 static int measure_list(const char *path, bool of_names)
@@ -85,8 +96,9 @@ static int measure_list(const char *path, bool of_names)
 	if (!err)
 		err = file_replace(path, text_of(policy), 0600);
 	if (!err)
-		err = measure(path, of_names ? "a list of 1,000,000 names"
-					     : "a list of 1,000,000 blocks");
+		err = measure(path,
+			      of_names ? "a list of 1,000,000 names" : "a list of 1,000,000 blocks",
+			      false);
 	unlink(list);
 	return err;
 }
@@ -110,7 +122,7 @@ static int measure_refusal(const char *path)
 		return err;
 	if (tables_compile(&layer, 1, NULL, &tables) != -E2BIG)
 		return fail(-EINVAL, "a pattern that needs 2^31 states was not refused");
-	printf("refuse  %-30s %8.1f ms\n", "a pattern that blows up",
+	printf("| a pattern that blows up, until it is refused | %.1f ms | | |\n",
 	       (double)(clock_ns(CLOCK_MONOTONIC) - start) / 1e6);
 	return 0;
 }
@@ -121,10 +133,11 @@ int main(void)
 	_cleanup_(closep) int fd = mkstemp(path);
 	int err = fd < 0 ? fail_errno("cannot make %s", path) : 0;
 
+	printf("| loading and compiling | time | tables | target |\n|---|---|---|---|\n");
 	for (size_t i = 0; !err && i < ARRAY_SIZE(workloads); i++) {
 		err = write_policy(path, &workloads[i]);
 		if (!err)
-			err = measure(path, workloads[i].title);
+			err = measure(path, workloads[i].title, workloads[i].rules > 0);
 	}
 	if (!err)
 		err = measure_list(path, true);
@@ -135,5 +148,5 @@ int main(void)
 	unlink(path);
 	if (err < 0)
 		say("%s", failure());
-	return err < 0;
+	return err < 0 || is_over_limit;
 }
