@@ -5,8 +5,11 @@
 #include "context.h"
 #include "match.h"
 
-/* Part of the path of the pins. It rises with any change to a pinned map's layout. */
-#define ABI_VERSION "1"
+/*
+ * An upgrade notices changes of layout by itself. This rises when pinned state or a record changes
+ * its meaning in a way that no type shows, and so bars an upgrade under live runs.
+ */
+#define ABI_REVISION 1
 
 /* The numbers of reins.v1.Op. */
 enum op {
@@ -256,6 +259,7 @@ struct shared {
 	/* The daemon's. On Linux 6.1, even a look into the `tables` map waits for all programs. */
 	bool has_tables[MAX_TABLES];
 };
+_Static_assert(__builtin_offsetof(struct shared, build) == 16, "every build looks for it there");
 
 /* Who may fill the ring how far. */
 enum {

@@ -24,8 +24,8 @@ struct bucket {
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, BUCKETS);
-	__uint(key_size, sizeof(u32));
-	__uint(value_size, sizeof(struct bucket));
+	__type(key, u32);
+	__type(value, struct bucket);
 	PINNED;
 } bindings_map SEC(".maps");
 

@@ -15,8 +15,8 @@ struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(max_entries, MAX_HANDSHAKES);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__uint(key_size, sizeof(struct handshake));
-	__uint(value_size, sizeof(struct origin));
+	__type(key, struct handshake);
+	__type(value, struct origin);
 	PINNED;
 } handshakes_map SEC(".maps");
 

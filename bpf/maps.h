@@ -10,14 +10,15 @@
 
 #include "abi.h"
 
+/* Its key and value need __type(), by which an upgrade carries them over. */
 #define PINNED __uint(pinning, LIBBPF_PIN_BY_NAME)
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, 1);
 	__uint(map_flags, BPF_F_MMAPABLE);
-	__uint(key_size, sizeof(u32));
-	__uint(value_size, sizeof(struct shared));
+	__type(key, u32);
+	__type(value, struct shared);
 	PINNED;
 } shared_map __weak SEC(".maps");
 
@@ -25,8 +26,8 @@ struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, 1);
 	__uint(map_flags, BPF_F_MMAPABLE);
-	__uint(key_size, sizeof(u32));
-	__uint(value_size, sizeof(struct contexts));
+	__type(key, u32);
+	__type(value, struct contexts);
 	PINNED;
 } contexts_map __weak SEC(".maps");
 
@@ -34,8 +35,8 @@ struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(max_entries, 65536);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__uint(key_size, sizeof(struct ticket_key));
-	__uint(value_size, sizeof(struct ticket));
+	__type(key, struct ticket_key);
+	__type(value, struct ticket);
 	PINNED;
 } tickets_map __weak SEC(".maps");
 
@@ -74,8 +75,8 @@ struct {
 struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
 	__uint(max_entries, 4096);
-	__uint(key_size, sizeof(u64));
-	__uint(value_size, sizeof(struct program_name));
+	__type(key, u64);
+	__type(value, struct program_name);
 	PINNED;
 } programs_map __weak SEC(".maps");
 

@@ -27,8 +27,8 @@ struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(max_entries, 65536);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__uint(key_size, sizeof(struct tally_key));
-	__uint(value_size, sizeof(struct tally_page));
+	__type(key, struct tally_key);
+	__type(value, struct tally_page);
 	PINNED;
 } tallies_map SEC(".maps");
 

@@ -28,8 +28,8 @@ struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(max_entries, 1 << 17);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__uint(key_size, sizeof(u64));
-	__uint(value_size, sizeof(struct process_tools));
+	__type(key, u64);
+	__type(value, struct process_tools);
 	PINNED;
 } tools_map __weak SEC(".maps");
 

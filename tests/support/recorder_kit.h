@@ -23,7 +23,10 @@ int __wrap_ring_open(int fd, struct ring *out); /* NOLINT */
 int __wrap_ring_open(int fd, struct ring *out)	/* NOLINT */
 {
 	(void)fd;
-	*out = (struct ring){ .committed = &committed, .produced = &produced, .data = ring_data };
+	*out = (struct ring){ .committed = &committed,
+			      .produced = &produced,
+			      .data = ring_data,
+			      .mask = RING_SIZE - 1 };
 	return 0;
 }
 

@@ -19,7 +19,9 @@ static int empty_ring(void **state)
 {
 	(void)state;
 	committed = produced = 0;
-	ring = (struct ring){ .committed = &committed, .produced = &produced, .data = data };
+	ring = (struct ring){
+		.committed = &committed, .produced = &produced, .data = data, .mask = RING_SIZE - 1
+	};
 	return 0;
 }
 

@@ -17,6 +17,7 @@
 #include "daemon/daemon.h"
 #include "daemon/exporters.h"
 #include "daemon/gateways.h"
+#include "daemon/governed.h"
 #include "daemon/lookout.h"
 #include "daemon/loop.h"
 #include "daemon/questions.h"
@@ -26,6 +27,7 @@
 #include "daemon/stores.h"
 #include "daemon/supervisor.h"
 #include "daemon/unload.h"
+#include "daemon/upgrade.h"
 #include "kernel/host.h"
 #include "settings/paths.h"
 
@@ -209,15 +211,16 @@ static void note_problem(void)
 /* If this build's programs are rejected, an earlier one's still hold their runs. */
 static int enter_kernel(void)
 {
-	_cleanup_(freep) char *log = xasprintf("%s/verifier.log", reinsd.state_dir);
 	int err = runs_find_cgroups();
 
 	if (err < 0)
 		return err;
-	if (programs_install(log) < 0)
+	if (upgrade() < 0)
 		note_problem();
 	err = kernel_open(&reinsd.kernel);
-	if (!err)
+	if (err < 0)
+		governed_thaw(); /* an upgrade may have been killed, and nobody adopts them */
+	else
 		err = adopt_runs();
 	if (!err)
 		err = lookout_open();

@@ -392,13 +392,13 @@ static int read_boot_id(u64 *out)
 	return err;
 }
 
-int recorder_attach(void)
+static int resume_reading(int fd)
 {
 	u64 boot, source;
 	int err = read_boot_id(&boot);
 
 	if (!err)
-		err = ring_open(reinsd.kernel.ring, &ring);
+		err = ring_open(fd, &ring);
 	if (err < 0)
 		return err;
 	epoch.boot = (u32)boot;
@@ -408,6 +408,33 @@ int recorder_attach(void)
 	    bookmark.position <= ring_produced(&ring))
 		ring.read = bookmark.position;
 	bookmark.source = source;
+	return 0;
+}
+
+static int empty_former_ring(void)
+{
+	_cleanup_(closep) int fd = -1;
+	int err = pin_open(PIN_DIR, FORMER_RING, &fd);
+
+	if (!err)
+		err = resume_reading(fd);
+	if (err < 0)
+		return err;
+	err = recorder_flush();
+	ring_close(&ring);
+	if (!err && unlink(PIN_DIR "/" FORMER_RING) < 0)
+		err = fail_errno("cannot remove " PIN_DIR "/" FORMER_RING);
+	return err;
+}
+
+int recorder_attach(void)
+{
+	int err = reinsd.kernel.has_former_ring ? empty_former_ring() : 0;
+
+	if (!err)
+		err = resume_reading(reinsd.kernel.ring);
+	if (err < 0)
+		return err;
 	watch_descriptor(reinsd.kernel.ring, recorder_pump);
 	timer_start(tick_timer, TICK_MS);
 	return 0;

@@ -1,6 +1,5 @@
 #include "daemon/unload.h"
 
-#include <bpf/bpf.h>
 #include <glob.h>
 
 #include "base/clock.h"
@@ -10,6 +9,7 @@
 #include "base/string_list.h"
 #include "daemon/adoption.h"
 #include "daemon/gateways.h"
+#include "daemon/governed.h"
 #include "daemon/lifecycle.h"
 #include "daemon/questions.h"
 #include "daemon/recorder.h"
@@ -21,92 +21,48 @@ enum {
 	MAX_NAMED_RUNS = 10,
 };
 
-/* The ids of the cgroups that the kernel governs. One that has been looked at is 0. */
-static u64 *governed;
-static size_t governed_count;
-/* Of the runs that have not ended. */
-static struct strings live_cgroups, live_names;
-
-static int list_governed(void)
+static void list_live_runs(const struct governed *all, struct strings *cgroups,
+			   struct strings *names)
 {
-	_cleanup_(closep) int map = -1;
-	int err = pin_open(PIN_DIR, "cgroups_map", &map);
-	u64 id;
-
-	if (err < 0)
-		return err == -ENOENT ? 0 : err;
-	for (const u64 *last = NULL; bpf_map_get_next_key(map, last, &id) == 0; last = &id)
-		array_push(governed, governed_count, id);
-	return 0;
-}
-
-static void note_stashed(uint32_t run)
-{
-	_cleanup_(message_freep) LiveState *state = stash_get(&run_stash, run);
-	u64 id;
-
-	if (!state || cgroup_id(state->cgroup, &id) < 0)
-		return;
-	for (size_t i = 0; i < governed_count; i++) {
-		if (governed[i] != id)
+	for (const struct run *run = all->runs; run < all->runs + all->count; run++) {
+		if (!run->info->attached && cgroup_is_empty(run->state->cgroup))
 			continue;
-		governed[i] = 0;
-		if (!state->info->attached && cgroup_is_empty(state->cgroup))
-			return;
-		strings_take(&live_cgroups, xstrdup(state->cgroup));
-		strings_take(&live_names, xasprintf("%08x (%s)", run, state->info->agent));
+		strings_take(cgroups, xstrdup(run->state->cgroup));
+		strings_take(names, governed_name(run));
 	}
 }
 
-/* The kernel's list counts, since it also has the runs whose details are lost. */
-static int list_live_runs(void)
+static int refuse(const struct strings *names)
 {
-	int err = list_governed();
+	_cleanup_(buffer_free) struct buffer list = { 0 };
 
-	stash_visit(&run_stash, note_stashed);
-	for (size_t i = 0; i < governed_count; i++) {
-		_cleanup_(freep) char *cgroup =
-			governed[i] ? cgroup_find(reinsd.cgroup_root, governed[i]) : NULL;
-
-		if (!cgroup || cgroup_is_empty(cgroup))
-			continue;
-		strings_take(&live_names, xasprintf("the run in %s", cgroup));
-		strings_take(&live_cgroups, take_ptr(&cgroup));
-	}
-	return err;
-}
-
-static int refuse(void)
-{
-	_cleanup_(buffer_free) struct buffer names = { 0 };
-
-	for (size_t i = 0; i < live_names.count && i < MAX_NAMED_RUNS; i++)
-		buffer_printf(&names, "%s%s", i ? ", " : "", live_names.list[i]);
-	if (live_names.count > MAX_NAMED_RUNS)
-		buffer_printf(&names, " and %zu more", live_names.count - MAX_NAMED_RUNS);
+	for (size_t i = 0; i < names->count && i < MAX_NAMED_RUNS; i++)
+		buffer_printf(&list, "%s%s", i ? ", " : "", names->list[i]);
+	if (names->count > MAX_NAMED_RUNS)
+		buffer_printf(&list, " and %zu more", names->count - MAX_NAMED_RUNS);
 	return fail(-EBUSY,
 		    "nothing was unloaded, since runs are alive: %s; start reinsd and end them "
 		    "with `reins kill` or `reins detach`, or add --force to kill them",
-		    names.bytes);
+		    list.bytes);
 }
 
-static int kill_live_runs(void)
+static int kill_runs(const struct strings *cgroups, const struct strings *names)
 {
 	uint64_t deadline = deadline_in(KILL_SECONDS);
 
-	for (size_t i = 0; i < live_cgroups.count; i++)
-		if (cgroup_kill(live_cgroups.list[i]) < 0 && !cgroup_is_empty(live_cgroups.list[i]))
+	for (size_t i = 0; i < cgroups->count; i++)
+		if (cgroup_kill(cgroups->list[i]) < 0 && !cgroup_is_empty(cgroups->list[i]))
 			return fail(-EBUSY, "nothing was unloaded: %s", failure());
-	for (size_t i = 0; i < live_cgroups.count; i++) {
-		while (!cgroup_is_empty(live_cgroups.list[i])) {
+	for (size_t i = 0; i < cgroups->count; i++) {
+		while (!cgroup_is_empty(cgroups->list[i])) {
 			if (has_passed(deadline))
 				return fail(-EBUSY,
 					    "nothing was unloaded, since %s still has processes %d "
 					    "seconds after they were killed; try again later",
-					    live_cgroups.list[i], KILL_SECONDS);
+					    cgroups->list[i], KILL_SECONDS);
 			usleep(KILL_WAIT_US);
 		}
-		say("killed %s", live_names.list[i]);
+		say("killed %s", names->list[i]);
 	}
 	return 0;
 }
@@ -165,14 +121,20 @@ static int remove_runtime_dir(void)
 
 static int leave_kernel(bool is_forced)
 {
-	int err = list_live_runs();
+	_cleanup_(strings_free) struct strings cgroups = { 0 }, names = { 0 };
+	_cleanup_(governed_free) struct governed all = { 0 };
+	int err = governed_list(&all);
 
-	if (!err && live_cgroups.count)
-		err = is_forced ? kill_live_runs() : refuse();
+	list_live_runs(&all, &cgroups, &names);
+	if (!err && names.count)
+		err = is_forced ? kill_runs(&cgroups, &names) : refuse(&names);
+	if (!err)
+		err = pins_settle();
 	if (err < 0)
 		return err;
 	if (record_the_rest() < 0)
 		say("the events that were still in the kernel are lost: %s", failure());
+	governed_thaw();
 	return 0;
 }
 
@@ -181,7 +143,7 @@ int unload(bool is_forced)
 	bool has_cgroups = runs_find_cgroups() == 0;
 	int err = 0;
 
-	if (access(PIN_DIR, F_OK) == 0)
+	if (pins_have_state())
 		err = has_cgroups ? leave_kernel(is_forced) : -EOPNOTSUPP;
 
 	if (!err)

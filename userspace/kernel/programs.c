@@ -6,15 +6,13 @@
 #include <ctype.h>
 #include <fcntl.h>
 #include <glob.h>
-#include <linux/magic.h>
 #include <openssl/sha.h>
 #include <sys/mman.h>
-#include <sys/mount.h>
-#include <sys/vfs.h>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "kernel/cgroup.h"
+#include "kernel/migration.h"
 #include "reins.skel.h"
 
 #define CARRY_PREFIX "carry_"
@@ -45,27 +43,10 @@ static u64 this_build(void)
 	return build;
 }
 
-static char *build_dir(u64 build)
-{
-	return xasprintf(PIN_DIR "/build-%016llx", (unsigned long long)build);
-}
-
-static int prepare_pin_dir(void)
-{
-	struct statfs filesystem;
-	int err;
-
-	if ((statfs(BPF_FILESYSTEM, &filesystem) < 0 || filesystem.f_type != BPF_FS_MAGIC) &&
-	    mount("bpf", BPF_FILESYSTEM, "bpf", MS_NOSUID | MS_NODEV | MS_NOEXEC, "mode=700") < 0)
-		return fail_errno("cannot mount a bpf filesystem at " BPF_FILESYSTEM);
-	err = directory_ensure(PIN_ROOT, 0700);
-	return err < 0 ? err : directory_ensure(PIN_DIR, 0700);
-}
-
-static int map_pin(const char *name, size_t size, void **out)
+static int map_pin(const char *root, const char *name, size_t size, void **out)
 {
 	_cleanup_(closep) int fd = -1;
-	int err = pin_open(PIN_DIR, name, &fd);
+	int err = pin_open(root, name, &fd);
 	void *memory;
 
 	if (err < 0)
@@ -77,16 +58,16 @@ static int map_pin(const char *name, size_t size, void **out)
 	return 0;
 }
 
-static int map_shared(struct shared **out)
+static int map_contexts(const char *root, struct contexts **out)
 {
-	return map_pin("shared_map", sizeof(**out), (void **)out);
+	return map_pin(root, "contexts_map", sizeof(**out), (void **)out);
 }
 
-static void unmap_shared(struct shared *shared)
+static void unmap_contexts(struct contexts *contexts)
 {
-	munmap(shared, sizeof(*shared));
+	munmap(contexts, sizeof(*contexts));
 }
-DEFINE_CLEANUP(struct shared *, unmap_shared)
+DEFINE_CLEANUP(struct contexts *, unmap_contexts)
 
 /* The number of a hook's arguments, or -1 if this kernel lacks it. */
 static int hook_arity(const struct btf *types, const char *hook)
@@ -162,32 +143,6 @@ static int pin_program(struct bpf_program *program, const char *directory)
 	return bpf_link__pin(link, path) < 0 ? fail_errno("cannot pin %s", path) : 0;
 }
 
-static int load_and_attach(u64 build, const char *directory, const char *log_path)
-{
-	LIBBPF_OPTS(bpf_object_open_opts, options, .pin_root_path = PIN_DIR);
-	_cleanup_(reins_bpf__destroyp) struct reins_bpf *skeleton = reins_bpf__open_opts(&options);
-	struct bpf_program *program;
-	int err;
-
-	if (!skeleton)
-		return fail_errno("cannot open the BPF object");
-	skeleton->rodata->this_build = build;
-	err = choose_programs(skeleton);
-	if (err < 0)
-		return err;
-	err = reins_bpf__load(skeleton);
-	if (err < 0)
-		return fail(err,
-			    "the kernel rejected a BPF program (%s); report this with the "
-			    "verifier's log, %s",
-			    strerror(-err), log_path);
-	err = directory_ensure(directory, 0700);
-	bpf_object__for_each_program(program,
-				     skeleton->obj) if (!err && bpf_program__autoload(program))
-		err = pin_program(program, directory);
-	return err;
-}
-
 static int link_to_hook(int program, const char *name)
 {
 	(void)name;
@@ -227,9 +182,9 @@ static int attach_pinned(const char *directory, const char *name, link_maker *ma
 	return 0;
 }
 
-static int attach_family(u64 build, const char *prefix, link_maker *make_link)
+static int attach_family(const char *root, u64 build, const char *prefix, link_maker *make_link)
 {
-	_cleanup_(freep) char *directory = build_dir(build);
+	_cleanup_(freep) char *directory = build_dir(root, build);
 	_cleanup_(freep) char *pattern = xasprintf("%s/%s*", directory, prefix);
 	glob_t found;
 	int err = 0;
@@ -244,27 +199,16 @@ static int attach_family(u64 build, const char *prefix, link_maker *make_link)
 
 int programs_start_carrying(u64 build)
 {
-	return attach_family(build, CARRY_PREFIX, link_to_hook);
+	return attach_family(PIN_DIR, build, CARRY_PREFIX, link_to_hook);
 }
-
-static int map_contexts(struct contexts **out)
-{
-	return map_pin("contexts_map", sizeof(**out), (void **)out);
-}
-
-static void unmap_contexts(struct contexts *contexts)
-{
-	munmap(contexts, sizeof(*contexts));
-}
-DEFINE_CLEANUP(struct contexts *, unmap_contexts)
 
 int programs_start_diverting(u64 build)
 {
 	_cleanup_(unmap_contextsp) struct contexts *contexts = NULL;
-	int err = map_contexts(&contexts);
+	int err = map_contexts(PIN_DIR, &contexts);
 
 	if (!err)
-		err = attach_family(build, DIVERT_PREFIX, link_to_root);
+		err = attach_family(PIN_DIR, build, DIVERT_PREFIX, link_to_root);
 	if (!err)
 		contexts->diverts = true;
 	return err;
@@ -274,94 +218,178 @@ int programs_start_diverting(u64 build)
 static int attach_as_before(u64 build)
 {
 	_cleanup_(unmap_contextsp) struct contexts *contexts = NULL;
-	int err = map_contexts(&contexts);
+	int err = map_contexts(SPARE_DIR, &contexts);
 
 	if (!err && contexts->carried)
-		err = programs_start_carrying(build);
+		err = attach_family(SPARE_DIR, build, CARRY_PREFIX, link_to_hook);
 	if (!err && contexts->diverts)
-		err = programs_start_diverting(build);
+		err = attach_family(SPARE_DIR, build, DIVERT_PREFIX, link_to_root);
 	return err;
 }
 
-/* Unpinning a link detaches its program. */
-static void remove_builds_except(const char *kept)
+static int attach_all(const struct reins_bpf *skeleton, u64 build)
 {
-	static const char *const patterns[] = { PIN_DIR "/build-*/*", PIN_DIR "/build-*" };
+	_cleanup_(freep) char *directory = build_dir(SPARE_DIR, build);
+	int err = directory_ensure(directory, 0700);
+	struct bpf_program *program;
 
-	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {
-		glob_t found;
-
-		if (glob(patterns[i], 0, NULL, &found) != 0)
-			continue;
-		for (size_t k = 0; k < found.gl_pathc; k++)
-			if (!starts_with(found.gl_pathv[k], kept))
-				(void)remove(found.gl_pathv[k]);
-		globfree(&found);
+	bpf_object__for_each_program(program, skeleton->obj)
+	{
+		if (!err && bpf_program__autoload(program))
+			err = pin_program(program, directory);
 	}
+	return err < 0 ? err : attach_as_before(build);
 }
 
-int programs_install(const char *log_path)
+static int load(struct reins_bpf *skeleton, const char *log_path)
 {
-	_cleanup_(unmap_sharedp) struct shared *shared = NULL;
-	u64 build = this_build(), present = map_shared(&shared) < 0 ? 0 : shared->build;
-	_cleanup_(freep) char *directory = build_dir(build), *previous = build_dir(present);
-	int err = prepare_pin_dir();
+	int err;
+
+	load_log = fopen(log_path, "we");
+	err = reins_bpf__load(skeleton);
+	fclosep(&load_log);
+	load_log = NULL;
+	if (err < 0)
+		return fail(err,
+			    "the kernel rejected a BPF program (%s); report this with the "
+			    "verifier's log, %s",
+			    strerror(-err), log_path);
+	unlink(log_path);
+	return 0;
+}
+
+static int open_object(struct reins_bpf **out)
+{
+	LIBBPF_OPTS(bpf_object_open_opts, options, .pin_root_path = SPARE_DIR);
+
+	libbpf_set_print(log_line);
+	*out = reins_bpf__open_opts(&options);
+	return *out ? 0 : fail_errno("cannot open the BPF object");
+}
+
+static int refuse_upgrade(int err)
+{
+	return fail(err,
+		    "the state in the kernel cannot be carried over to this build: %s. The earlier "
+		    "programs go on enforcing; start the earlier reinsd again, or let its runs end "
+		    "and use `reinsd --unload`",
+		    failure());
+}
+
+/*
+ * The runs stand still while two sets of programs are attached, so that no action is counted twice
+ * or recorded by neither. Packets and other processes do not, hence the second copy.
+ */
+static int swap_sets(const struct reins_bpf *skeleton, struct migration *migration,
+		     struct install *install)
+{
+	int err = migration_copy_tables(migration);
+
+	if (err < 0)
+		return refuse_upgrade(err);
+	err = install->stop_runs();
+	/* A task that is stuck in the kernel is no reason to refuse, if no map is copied. */
+	if (!install->replaced.count)
+		err = 0;
+	if (!err)
+		err = migration_copy(migration);
+	if (err < 0)
+		return refuse_upgrade(err);
+	err = attach_all(skeleton, skeleton->rodata->this_build);
+	if (err < 0)
+		return err;
+	err = migration_copy(migration);
+	return err < 0 ? refuse_upgrade(err) : pins_commit();
+}
+
+static int install_build(u64 build, struct install *install)
+{
+	_cleanup_(reins_bpf__destroyp) struct reins_bpf *skeleton = NULL;
+	_cleanup_(migration_free) struct migration migration = { 0 };
+	int err = open_object(&skeleton);
 
 	if (err < 0)
 		return err;
-	/* An install that was cut short may have left a part of its programs. */
-	remove_builds_except(previous);
-	if (present == build && access(directory, F_OK) == 0)
-		return 0;
-
-	if (present == build) {
-		shared->build = 0;
-		free(previous);
-		previous = build_dir(0);
-	}
-	load_log = fopen(log_path, "we");
-	libbpf_set_print(log_line);
-	err = load_and_attach(build, directory, log_path);
-	fclosep(&load_log);
-	load_log = NULL;
+	skeleton->rodata->this_build = build;
+	err = migration_plan(skeleton->obj, &migration);
+	if (err < 0)
+		return refuse_upgrade(err);
+	migration_list(&migration, &install->replaced);
+	err = choose_programs(skeleton);
 	if (!err)
-		err = attach_as_before(build);
-	if (!err && !shared)
-		err = map_shared(&shared);
-	if (err < 0) {
-		remove_builds_except(previous);
+		err = pins_begin();
+	if (!err)
+		err = migration_share(&migration, SPARE_DIR);
+	if (!err)
+		err = load(skeleton, install->log_path);
+	return err < 0 ? err : swap_sets(skeleton, &migration, install);
+}
+
+int programs_install(struct install *install)
+{
+	u64 build = this_build();
+	_cleanup_(freep) char *directory = build_dir(PIN_DIR, build), *cause = NULL;
+	int err = pins_settle();
+
+	if (err < 0 || (pins_build() == build && access(directory, F_OK) == 0))
 		return err;
-	}
-	shared->build = build;
-	unlink(log_path);
-	remove_builds_except(directory);
-	return 0;
+	err = install_build(build, install);
+	if (!err)
+		return pins_settle();
+	cause = xstrdup(failure());
+	(void)pins_settle(); /* or else the next daemon does */
+	return fail(err, "%s", cause);
+}
+
+/* After an upgrade that failed, the maps are another build's. */
+static int check_readable(const char *name, struct reins_bpf **skeleton)
+{
+	int err = *skeleton ? 0 : open_object(skeleton);
+
+	if (!err && map_is_foreign((*skeleton)->obj, name))
+		err = fail(-ENOTSUP, "%s has the layout of another build", name);
+	return err;
 }
 
 int kernel_open(struct kernel *out)
 {
-	_cleanup_(freep) char *directory = NULL;
-	struct kernel kernel = { 0 };
+	_cleanup_(reins_bpf__destroyp) struct reins_bpf *skeleton = NULL;
+	const u64 build = pins_build();
+	const bool is_own = build == this_build();
+	_cleanup_(freep) char *directory = build_dir(PIN_DIR, build);
+	struct kernel kernel = { .has_former_ring = access(PIN_DIR "/" FORMER_RING, F_OK) == 0 };
 	const struct {
 		const char *name;
 		int *fd;
 	} maps[] = {
-		{ "cgroups_map", &kernel.cgroups },   { "tables_map", &kernel.tables },
-		{ "ring_map", &kernel.ring },	      { "held_map", &kernel.held },
-		{ "programs_map", &kernel.programs }, { "captives_map", &kernel.captives },
-		{ "tickets_map", &kernel.tickets },   { "tallies_map", &kernel.tallies },
+		{ "cgroups_map", &kernel.cgroups },
+		{ "tables_map", &kernel.tables },
+		{ "ring_map", &kernel.ring },
+		{ "held_map", &kernel.held },
+		{ "programs_map", &kernel.programs },
+		{ "captives_map", &kernel.captives },
+		{ "tickets_map", &kernel.tickets },
+		{ "tallies_map", &kernel.tallies },
+		{ "shared_map", NULL },
+		{ "contexts_map", NULL },
+		{ "formats_map", NULL },
 	};
-	int err = map_shared(&kernel.shared);
+	int err = 0;
 
+	for (size_t i = 0; i < ARRAY_SIZE(maps) && !err; i++) {
+		err = is_own ? 0 : check_readable(maps[i].name, &skeleton);
+		if (!err && maps[i].fd)
+			err = pin_open(PIN_DIR, maps[i].name, maps[i].fd);
+	}
 	if (!err)
-		err = map_contexts(&kernel.contexts);
-	for (size_t i = 0; i < ARRAY_SIZE(maps) && !err; i++)
-		err = pin_open(PIN_DIR, maps[i].name, maps[i].fd);
+		err = map_pin(PIN_DIR, "shared_map", sizeof(*kernel.shared),
+			      (void **)&kernel.shared);
+	if (!err)
+		err = map_contexts(PIN_DIR, &kernel.contexts);
 	if (err < 0)
 		return err;
 	if (!kernel.contexts->seed)
 		arc4random_buf(&kernel.contexts->seed, sizeof(kernel.contexts->seed));
-	directory = build_dir(kernel.shared->build);
 	err = pin_open(directory, "identify", &kernel.identify);
 	if (!err)
 		*out = kernel;

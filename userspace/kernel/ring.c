@@ -5,28 +5,41 @@
 
 #include "base/error.h"
 
+static size_t page_size(void)
+{
+	return (size_t)sysconf(_SC_PAGESIZE);
+}
+
 int ring_open(int fd, struct ring *out)
 {
-	size_t page = (size_t)sysconf(_SC_PAGESIZE);
-	/* The data is mapped twice in a row, so that a record that wraps around reads as one. */
-	void *consumer = mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	char *producer = mmap(NULL, page + 2UL * RING_SIZE, PROT_READ, MAP_SHARED, fd, (off_t)page);
 	struct bpf_map_info info = { 0 };
 	u32 size = sizeof(info);
+	int err = bpf_obj_get_info_by_fd(fd, &info, &size);
+	/* The data is mapped twice in a row, so that a record that wraps around reads as one. */
+	size_t page = page_size(), span = page + 2UL * info.max_entries;
+	void *consumer = mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	char *producer = mmap(NULL, span, PROT_READ, MAP_SHARED, fd, (off_t)page);
 
-	if (consumer == MAP_FAILED || producer == MAP_FAILED ||
+	if (err < 0 || consumer == MAP_FAILED || producer == MAP_FAILED ||
 	    madvise(consumer, page, MADV_DONTFORK) < 0 ||
-	    madvise(producer, page + 2UL * RING_SIZE, MADV_DONTFORK) < 0 ||
-	    bpf_obj_get_info_by_fd(fd, &info, &size) < 0)
+	    madvise(producer, span, MADV_DONTFORK) < 0)
 		return fail_errno("cannot map the ring buffer");
 	*out = (struct ring){
 		.committed = consumer,
 		.produced = (const u64 *)producer,
 		.data = producer + page,
 		.read = *(u64 *)consumer,
+		.mask = info.max_entries - 1,
 		.map_id = info.id,
 	};
 	return 0;
+}
+
+void ring_close(struct ring *ring)
+{
+	munmap(ring->committed, page_size());
+	munmap((void *)ring->produced, page_size() + 2 * (ring->mask + 1));
+	*ring = (struct ring){ 0 };
 }
 
 static bool has_valid_size(u32 field, size_t size)

@@ -14,6 +14,7 @@ struct ring {
 	const u64 *produced; /* positions count bytes since the ring was made */
 	const char *data;
 	u64 read;
+	u64 mask; /* its size less one; a ring that an upgrade left is not of RING_SIZE */
 	u32 map_id;
 };
 
@@ -24,6 +25,7 @@ struct ring_record {
 
 /* Child processes do not inherit it. */
 int ring_open(int fd, struct ring *out);
+void ring_close(struct ring *ring);
 /* Returns 1, or -EBADMSG for a malformed record. */
 int record_decode(struct text bytes, struct ring_record *record);
 
@@ -35,7 +37,7 @@ static inline u64 ring_produced(const struct ring *ring)
 /* Returns whether a record was ready. */
 static inline bool ring_next(struct ring *ring, struct text *bytes)
 {
-	const char *start = ring->data + ring->read % RING_SIZE;
+	const char *start = ring->data + (ring->read & ring->mask);
 	u32 size;
 
 	if (ring->read >= ring_produced(ring))
