@@ -15,10 +15,13 @@ void message_append(struct buffer *out, const void *message)
 
 void message_append_framed(struct buffer *out, const void *message)
 {
-	uint32_t size = htonl((uint32_t)protobuf_c_message_get_packed_size(message));
+	size_t start = out->size;
+	uint32_t size = 0;
 
 	buffer_append(out, &size, sizeof(size));
 	message_append(out, message);
+	size = htonl((uint32_t)(out->size - start - sizeof(size)));
+	memcpy(out->bytes + start, &size, sizeof(size));
 }
 
 int message_write(int fd, const void *message)

@@ -6,11 +6,16 @@
 /* Exits with 127, as the loader would have, if there is no such library or symbol. */
 void *library_symbol(const char *soname, const char *name);
 
+static inline void *library_symbol_once(void *_Atomic *known, const char *soname, const char *name)
+{
+	if (!*known)
+		*known = library_symbol(soname, name);
+	return *known;
+}
+
 /* The function or variable `name`, of the library lib`library`. */
 #define ON_DEMAND(library, name) \
 	(*({ \
-		static typeof(name) *_Atomic address; \
-		if (!address) \
-			address = library_symbol(SONAME_##library, #name); \
-		(typeof(name) *)address; \
+		static void *_Atomic address; \
+		(typeof(name) *)library_symbol_once(&address, SONAME_##library, #name); \
 	}))

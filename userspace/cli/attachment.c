@@ -108,7 +108,8 @@ static int resolve(const char *root, const char *path, const char **out)
 
 	if (!here)
 		return fail_errno("cannot find the current folder");
-	return path_resolve_in(root, here, path, NULL, NULL, (char **)out);
+	return path_resolve_in((struct terrain){ .root = root }, here, path, NULL, NULL,
+			       (char **)out);
 }
 
 static int find_context(const struct attachment *attachment, pid_t pid,

@@ -140,7 +140,7 @@ static int install(const struct agent *agent)
 		return fail(-EACCES,
 			    "%s's agent could not run %s; copy reins to a folder such as "
 			    "/usr/local/bin",
-			    user.name, program);
+			    *user.name ? user.name : "this user", program);
 	err = find_file(agent, user.home, &path);
 	return err < 0 ? err : update(agent, path, program);
 }

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/message.h"
@@ -152,6 +154,7 @@ static int run_agent(int argc, char **argv)
 	strings_free(&options.more_folders);
 	if (err)
 		return err;
+	malloc_trim(0); /* this process may wait for days, and the policies are freed */
 	status = child_supervise(&child, granted->id, granted->outfit);
 	sum_up(granted->id);
 	return child_imitate_end(status);

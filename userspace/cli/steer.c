@@ -119,7 +119,7 @@ static int run_reload(int argc, char **argv)
 	owner_home = run->attached ? context_home_of(run->owner) : NULL;
 	err = layers_load(named.list ?: run->policies, named.count ?: run->n_policies,
 			  &(struct policy_context){ run->home, run->workspace,
-						    found ? found->root : NULL, owner_home },
+						    found ? found->root : NULL, owner_home, NULL },
 			  &layers);
 	return err < 0 ? err : reload(run, &layers);
 }

@@ -29,12 +29,16 @@ static const struct passwd *look_up(const char *name)
 int user_find(const char *name, struct user *out)
 {
 	const char *wanted = name ?: sudo_uid(), *home = getenv("HOME");
-	const struct passwd *entry = wanted ? look_up(wanted) : getpwuid(getuid());
+	bool has_home = home && *home == '/';
+	/* The user database may be a server's, so it is asked only if it has something to tell. */
+	const struct passwd *entry = wanted	? look_up(wanted)
+				     : has_home ? NULL
+						: getpwuid(getuid());
 	bool is_caller = !wanted || (entry && entry->pw_uid == getuid());
 
 	if (!entry && wanted)
 		return fail(-ENOENT, "no user is named '%s'; choose one with --user", wanted);
-	if (entry && (!is_caller || !home || *home != '/'))
+	if (entry && (!is_caller || !has_home))
 		home = entry->pw_dir;
 	*out = (struct user){
 		.uid = entry ? entry->pw_uid : getuid(),

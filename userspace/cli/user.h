@@ -7,7 +7,7 @@
 struct user {
 	uid_t uid;
 	gid_t gid;
-	char *name;
+	char *name; /* may be empty for the caller */
 	char *home;
 	bool is_caller; /* then nothing changes */
 };

@@ -237,9 +237,9 @@ static void introduce(pid_t pid, void *data)
 static int announce(struct run *run)
 {
 	int err = run_watch(run);
-
 	/* Whoever reads of a run finds it in the catalog. A failure comes again below. */
-	(void)runs_save(run->info->first_seq);
+	bool is_listed = runs_save(run->info->first_seq) == 0;
+
 	recorder_note(run->info, (struct event){ .op = REINS__V1__OP__OP_START,
 						 .cgroup = text_of(run->state->cgroup),
 						 .cwd = text_of(run->info->workspace),
@@ -249,7 +249,9 @@ static int announce(struct run *run)
 		cgroup_visit_processes(run->state->cgroup, introduce, NULL);
 	else
 		process_introduce(run->info->pid);
-	return err < 0 ? err : recorder_sync();
+	if (err < 0)
+		return err;
+	return is_listed ? recorder_flush() : recorder_sync();
 }
 
 static void put_out(pid_t pid, void *data)

@@ -76,29 +76,32 @@ static void add_anchor(struct builder *builder, u64 object, u64 inode, struct te
 	builder->has_files |= !is_directory;
 }
 
-static int open_as(uid_t user, int root, const char *path)
-{
-	int before = setfsuid(user), fd = open_beneath(root, path);
-
-	setfsuid((uid_t)before);
-	return fd;
-}
-
+/* It is called with the user's rights, and needs the daemon's only for a file that it found. */
 static void add_if_linked(const char *path, void *data)
 {
 	struct builder *builder = data;
-	_cleanup_(closep) int fd = open_as(builder->user, builder->root, path);
+	_cleanup_(closep) int fd = open_beneath(builder->root, path);
 	struct file_identity identity;
 	struct stat status;
 
 	if (builder->err || fd < 0 || fstat(fd, &status) < 0 || S_ISDIR(status.st_mode) ||
 	    status.st_nlink < 2)
 		return;
+	setfsuid(0);
 	builder->err = btrfs_explain(fd, &builder->kernel->shared->btrfs);
 	if (!builder->err)
 		builder->err = file_identify(builder->kernel, fd, &identity);
 	if (!builder->err)
 		add_anchor(builder, identity.file, 0, text_of(path), false);
+	setfsuid(builder->user);
+}
+
+static void add_linked_beneath(struct builder *builder, const Layer *layer, int root)
+{
+	builder->root = root;
+	setfsuid(builder->user);
+	layer_visit_named_files(layer, add_if_linked, builder);
+	setfsuid(0);
 }
 
 static void write_table(struct builder *builder)
@@ -135,14 +138,12 @@ static void add_linked_files(struct builder *builder, const Layer *layer, const 
 
 	builder->user = is_hosts ? 0 : lookup->author;
 	builder->host_only = false;
-	builder->root = lookup->root;
-	if (builder->root >= 0)
-		layer_visit_named_files(layer, add_if_linked, builder);
+	if (lookup->root >= 0)
+		add_linked_beneath(builder, layer, lookup->root);
 	if (!view_is_foreign(view) || layer->kind == REINS__INTERNAL__LAYER__KIND__OWN)
 		return;
 	builder->host_only = true;
-	builder->root = host_root;
-	layer_visit_named_files(layer, add_if_linked, builder);
+	add_linked_beneath(builder, layer, host_root);
 }
 
 int anchors_append(const struct kernel *kernel, struct tables *tables, const View *view,

@@ -120,6 +120,7 @@ struct guard {
 	bool unneeded[SUBJECT_COUNT];
 	enum subject subject; /* of the path that is being resolved */
 	struct pattern_total total;
+	struct sightings sightings;
 	int err;
 };
 
@@ -127,6 +128,7 @@ static void guard_free(struct guard *guard)
 {
 	for (size_t i = 0; i < SUBJECT_COUNT; i++)
 		strings_free(&guard->targets[i]);
+	sightings_free(&guard->sightings);
 }
 
 static void add_pattern(struct guard *guard, enum subject subject, const char *path,
@@ -189,7 +191,8 @@ static void add_path(struct guard *guard, enum subject subject, const char *path
 	guard->subject = subject;
 	add_resolved(guard, subject, path);
 	/* Links that form a loop lead to nothing that would need covering. */
-	if (path_resolve("/", path, add_link, guard, &resolved) == 0)
+	if (path_resolve_in((struct terrain){ .sightings = &guard->sightings }, "/", path, add_link,
+			    guard, &resolved) == 0)
 		add_resolved(guard, subject, resolved);
 }
 

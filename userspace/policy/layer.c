@@ -356,13 +356,16 @@ static void put_labels_first(Layer *layer)
 int layer_load(const char *policy, const struct policy_context *context, Layer **out,
 	       struct warnings *warnings)
 {
+	_cleanup_(sightings_free) struct sightings sightings = { 0 };
+	struct policy_context with_sightings = *context;
 	_cleanup_(loader_free) struct loader loader = {
-		.context = context,
+		.context = &with_sightings,
 		.warnings = warnings,
 		.layer = xcalloc(1, sizeof(Layer)),
 	};
 	int err;
 
+	with_sightings.sightings = &sightings;
 	reins__internal__layer__init(loader.layer);
 	if (!*policy)
 		return fail(-EINVAL, "the policy's name is empty");

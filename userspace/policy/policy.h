@@ -22,6 +22,7 @@ struct policy_context {
 	const char *workspace;
 	const char *root; /* where to look for symlinks, as in /proc/PID/root; NULL for our own */
 	const char *owner_home; /* of whoever the credentials are read as; NULL if that is `home` */
+	struct sightings *sightings; /* the loader's */
 };
 
 struct warnings {

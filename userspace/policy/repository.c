@@ -43,7 +43,7 @@ static char *real_path(const struct repository *repository, const char *folder, 
 {
 	_cleanup_(freep) char *joined = join(folder, path), *real = NULL, *name = NULL;
 
-	if (path_resolve_in(repository->context->root, "/", joined, NULL, NULL, &real) < 0)
+	if (path_resolve_in(terrain_of(repository->context), "/", joined, NULL, NULL, &real) < 0)
 		return NULL;
 	name = from_here(repository, real);
 	return access(name, F_OK) == 0 ? take_ptr(&real) : NULL;
@@ -190,7 +190,8 @@ static void add_hooks_folder(const struct repository *repository, const char *va
 	if (real && (path_beneath(context->workspace, real) || stat(name, &status) < 0 ||
 		     !S_ISDIR(status.st_mode)))
 		return;
-	if (path_resolve_in(context->root, "/", path, follow_all_but_last, NULL, &named) == 0 &&
+	if (path_resolve_in(terrain_of(context), "/", path, follow_all_but_last, NULL, &named) ==
+		    0 &&
 	    strlen(named) < PATH_MAX)
 		strings_take(out, take_ptr(&named));
 }

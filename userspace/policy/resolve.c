@@ -10,6 +10,12 @@ enum {
 	MAX_LINKS = 40, /* as in the kernel */
 };
 
+enum kind {
+	KIND_MISSING,
+	KIND_LINK,
+	KIND_OTHER,
+};
+
 static void drop_last_name(struct buffer *path)
 {
 	const char *slash = memrchr(path->bytes, '/', path->size);
@@ -57,7 +63,41 @@ static const char *from_here(const char *root, const struct buffer *path, struct
 	return room->bytes;
 }
 
-int path_resolve_in(const char *root, const char *folder, const char *path,
+void sightings_free(struct sightings *sightings)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(sightings->slots); i++)
+		free(take_ptr(&sightings->slots[i].path));
+}
+
+static struct sighting *slot_for(struct sightings *sightings, const char *path)
+{
+	size_t hash = 0;
+
+	for (; *path; path++)
+		hash = hash * 31 + (unsigned char)*path;
+	return &sightings->slots[hash % ARRAY_SIZE(sightings->slots)];
+}
+
+/* `status` is filled in for a link. */
+static enum kind look_at(const char *path, struct sightings *sightings, struct stat *status)
+{
+	struct sighting *slot = sightings ? slot_for(sightings, path) : NULL;
+	bool is_missing = false;
+
+	if (slot && slot->path && strcmp(slot->path, path) == 0)
+		return slot->is_missing ? KIND_MISSING : KIND_OTHER;
+	if (lstat(path, status) < 0)
+		is_missing = errno == ENOENT;
+	else if (S_ISLNK(status->st_mode))
+		return KIND_LINK;
+	if (slot) {
+		free(slot->path);
+		*slot = (struct sighting){ xstrdup(path), is_missing };
+	}
+	return is_missing ? KIND_MISSING : KIND_OTHER;
+}
+
+int path_resolve_in(struct terrain terrain, const char *folder, const char *path,
 		    bool (*follow)(const struct link *link, void *data), void *data, char **out)
 {
 	_cleanup_(buffer_free) struct buffer resolved = { 0 }, room = { 0 };
@@ -72,6 +112,7 @@ int path_resolve_in(const char *root, const char *folder, const char *path,
 		const char *place;
 		struct stat status;
 		char *next = NULL;
+		enum kind kind;
 
 		rest += name.size;
 		rest += strspn(rest, "/");
@@ -79,12 +120,11 @@ int path_resolve_in(const char *root, const char *folder, const char *path,
 			missing = SIZE_MAX;
 		if (!add_name(&resolved, name) || !looking || missing != SIZE_MAX)
 			continue;
-		place = from_here(root, &resolved, &room);
-		if (lstat(place, &status) < 0) {
-			missing = errno == ENOENT ? resolved.size : SIZE_MAX;
-			continue;
-		}
-		if (!S_ISLNK(status.st_mode))
+		place = from_here(terrain.root, &resolved, &room);
+		kind = look_at(place, terrain.sightings, &status);
+		if (kind == KIND_MISSING)
+			missing = resolved.size;
+		if (kind != KIND_LINK)
 			continue;
 		if (++links > MAX_LINKS)
 			return fail(-ELOOP, "the symlinks at %s form a loop", resolved.bytes);
@@ -103,5 +143,5 @@ int path_resolve_in(const char *root, const char *folder, const char *path,
 int path_resolve(const char *folder, const char *path,
 		 bool (*follow)(const struct link *link, void *data), void *data, char **out)
 {
-	return path_resolve_in(NULL, folder, path, follow, data, out);
+	return path_resolve_in((struct terrain){ 0 }, folder, path, follow, data, out);
 }

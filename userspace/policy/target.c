@@ -109,8 +109,8 @@ static int add_anchored(struct spellings *spellings, const char *folder, const c
 				     "/proc/self/task/* instead");
 	add_spelling(spellings, folder, literal.bytes);
 	/* Links that form a loop lead to nothing that would need covering. */
-	if (path_resolve_in(spellings->context->root, folder, literal.bytes, follow_link, spellings,
-			    &resolved) == 0)
+	if (path_resolve_in(terrain_of(spellings->context), folder, literal.bytes, follow_link,
+			    spellings, &resolved) == 0)
 		add_spelling(spellings, resolved, "");
 	return 0;
 }
