@@ -148,6 +148,7 @@ static void like_records_go_to_the_tool_call_of_their_time_and_path(void **state
 	act(head, "/c");
 	for (size_t i = 0; i < ARRAY_SIZE(expected); i++)
 		assert_text(next_event()->tool_call, expected[i]);
+	tool_calls_free(take_ptr(calls));
 }
 
 static void each_of_like_records_tells_of_the_label_that_it_set(void **state)
