@@ -10,4 +10,12 @@ $(BUILD)/gen/packs.inc: $(PACKS) rules
 		echo ')'; \
 	done >$@
 
-$(BUILD)/obj/userspace/policy/packs.o tidy/userspace/policy/packs.c: $(BUILD)/gen/packs.inc
+# The same, already parsed, since every start of a run reads some.
+$(BUILD)/gen/pack_trees.inc: $(BUILD)/gen/packer $(PACKS) rules
+	for pack in $(PACKS); do $< <"$$pack" || { echo "cannot parse $$pack" >&2; exit 1; }; done >$@
+
+$(BUILD)/gen/packer: userspace/packer/main.c
+	@mkdir -p $(@D)
+	$(CLANG) $(C_OPTIONS) -o $@ $< -lyaml
+
+$(BUILD)/obj/userspace/policy/packs.o tidy/userspace/policy/packs.c: $(BUILD)/gen/packs.inc $(BUILD)/gen/pack_trees.inc

@@ -151,12 +151,21 @@ static int survey(const char *name, struct text content)
 	}
 }
 
-int document_parse_own(struct document *document, const char *name, struct text content)
+int document_parse(struct document *document, const char *name, struct text content)
 {
+	_cleanup_(buffer_free) struct buffer joined = { 0 };
 	_cleanup_(yaml_parser_delete) yaml_parser_t parser;
+	int err = survey(name, content);
 
+	if (err == -EILSEQ) {
+		join_surrogates(content, &joined);
+		content = buffer_text(&joined);
+		err = survey(name, content);
+	}
 	parser_start(&parser, content);
 	*document = (struct document){ .name = name };
+	if (err < 0)
+		return err;
 	if (!yaml_parser_load(&parser, &document->yaml))
 		return syntax_error(name, &parser, content);
 	document->root = yaml_document_get_root_node(&document->yaml);
@@ -165,23 +174,45 @@ int document_parse_own(struct document *document, const char *name, struct text 
 	return 0;
 }
 
-int document_parse(struct document *document, const char *name, struct text content)
+void document_from_tree(struct document *document, const char *name, const struct tree *tree)
 {
-	_cleanup_(buffer_free) struct buffer joined = { 0 };
-	int err = survey(name, content);
+	yaml_node_t *nodes = xcalloc(tree->node_count, sizeof(*nodes));
+	yaml_char_t *scalar = (yaml_char_t *)tree->scalars;
+	int *head = (int *)tree->numbers;
 
-	if (err == -EILSEQ) {
-		join_surrogates(content, &joined);
-		content = buffer_text(&joined);
-		err = survey(name, content);
+	for (yaml_node_t *node = nodes; node < nodes + tree->node_count; node++) {
+		int *first = head + 4, *end = first + head[3];
+
+		node->type = (yaml_node_type_t)head[0];
+		node->start_mark = (yaml_mark_t){ .line = head[1], .column = head[2] };
+		if (node->type == YAML_SCALAR_NODE) {
+			node->data.scalar.value = scalar;
+			node->data.scalar.length = first[0];
+			node->data.scalar.style = (yaml_scalar_style_t)first[1];
+			scalar += first[0] + 1;
+		} else if (node->type == YAML_SEQUENCE_NODE) {
+			node->data.sequence.items.start = first;
+			node->data.sequence.items.top = end;
+		} else {
+			node->data.mapping.pairs.start = (yaml_node_pair_t *)first;
+			node->data.mapping.pairs.top = (yaml_node_pair_t *)end;
+		}
+		head = end;
 	}
-	*document = (struct document){ .name = name };
-	return err < 0 ? err : document_parse_own(document, name, content);
+	*document = (struct document){
+		.name = name,
+		.root = nodes,
+		.yaml.nodes = { .start = nodes, .top = nodes + tree->node_count },
+		.is_from_tree = true,
+	};
 }
 
 void document_free(struct document *document)
 {
-	yaml_document_delete(&document->yaml);
+	if (document->is_from_tree)
+		free(take_ptr(&document->yaml.nodes.start));
+	else
+		yaml_document_delete(&document->yaml);
 }
 
 static node_t *node_at(const struct document *document, int index)

@@ -16,9 +16,21 @@ struct document {
 	const char *name; /* as messages show it */
 	node_t *root;	  /* NULL if the file holds only comments */
 	yaml_document_t yaml;
+	bool is_from_tree;     /* then it owns only the array of nodes */
 	bool may_hold_secrets; /* so a message quotes only the first word of what it does not know
 				*/
 	size_t merged;	       /* mappings read through `<<` */
+};
+
+/* A document that the build has parsed; see packer/main.c. */
+struct tree {
+	size_t node_count;
+	/*
+	 * For each node its type, line and column, then a count and as many numbers: a scalar's
+	 * length and style, a list's items, or a mapping's keys and values.
+	 */
+	const int *numbers;
+	const char *scalars; /* in order, each with a NUL */
 };
 
 /* The words that may stand in some place, such as the keys of a mapping. */
@@ -36,8 +48,7 @@ struct entry {
 
 /* `name` outlives the document, which needs document_free() after a failure too. */
 int document_parse(struct document *document, const char *name, struct text content);
-/* For a text that is built in: it leaves out the first pass, which refuses hostile YAML. */
-int document_parse_own(struct document *document, const char *name, struct text content);
+void document_from_tree(struct document *document, const char *name, const struct tree *tree);
 void document_free(struct document *document);
 
 /* As "file:line:column". The caller frees it. */

@@ -37,7 +37,6 @@ static const struct vocabulary modes = { "mode", mode_words, 2, 2 };
 struct source {
 	char *shown;	/* as the user wrote it */
 	char *identity; /* a file's absolute path, or a pack's name */
-	bool is_pack;
 	struct document document;
 	node_t *rules;
 	size_t next_rule;
@@ -134,7 +133,6 @@ static int locate(const struct loader *loader, const char *name, struct source *
 	if (pack_find(name)) {
 		source->shown = xstrdup(name);
 		source->identity = xstrdup(name);
-		source->is_pack = true;
 		return 0;
 	}
 	err = locate_file(loader, name, &source->identity, &source->shown);
@@ -217,16 +215,15 @@ static void note_named_files(struct loader *loader)
 	}
 }
 
-static int read_top(struct loader *loader, struct source *source, struct text content)
+static int read_top(struct loader *loader, struct source *source)
 {
 	struct document *document = &source->document;
 	struct command_reader reader = reader_of(loader, source);
 	struct entry entries[TOP_COUNT] = { 0 };
 	node_t *rules;
-	int err = source->is_pack ? document_parse_own(document, source->shown, content)
-				  : document_parse(document, source->shown, content);
+	int err = 0;
 
-	if (!err && document->root)
+	if (document->root)
 		err = document_mapping(document, document->root, &top_keys, entries);
 	if (err < 0)
 		return err;
@@ -276,7 +273,7 @@ static int enter(struct loader *loader, const char *name, node_t *node)
 {
 	_cleanup_(source_free) struct source source = { 0 };
 	_cleanup_(buffer_free) struct buffer content = { 0 };
-	const char *pack = pack_find(name);
+	const struct tree *pack = pack_tree(name);
 	int err = locate(loader, name, &source);
 
 	if (!err)
@@ -288,10 +285,15 @@ static int enter(struct loader *loader, const char *name, node_t *node)
 	if (err < 0)
 		return node ? document_blame(&loader->stack[loader->depth - 1].document, node, err)
 			    : err;
+	if (pack)
+		document_from_tree(&source.document, source.shown, pack);
+	else
+		err = document_parse(&source.document, source.shown, buffer_text(&content));
+	if (err < 0)
+		return err;
 	loader->stack[loader->depth] = source;
 	source = (struct source){ 0 };
-	return read_top(loader, &loader->stack[loader->depth++],
-			pack ? text_of(pack) : buffer_text(&content));
+	return read_top(loader, &loader->stack[loader->depth++]);
 }
 
 static int read_include(struct loader *loader, struct source *source)

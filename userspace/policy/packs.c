@@ -12,6 +12,10 @@ static const char *const texts[] = {
 };
 #undef PACK
 
+static const struct tree trees[ARRAY_SIZE(names)] = {
+#include "pack_trees.inc"
+};
+
 const struct vocabulary pack_names = { "pack", names, ARRAY_SIZE(names), ARRAY_SIZE(names) };
 
 const char *pack_find(const char *name)
@@ -19,6 +23,14 @@ const char *pack_find(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (strcmp(name, names[i]) == 0)
 			return texts[i];
+	return NULL;
+}
+
+const struct tree *pack_tree(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (strcmp(name, names[i]) == 0)
+			return &trees[i];
 	return NULL;
 }
 
