@@ -16,13 +16,13 @@ SHARE := $(BUILD)/share
 shared-files: $(addprefix $(SHARE)/,$(MAN_PAGES) reins.bash _reins)
 
 # A reproducible build takes its date from outside.
-export SOURCE_DATE_EPOCH ?= $(shell git log -1 --format=%ct 2>/dev/null || date +%s)
+EPOCH = $(or $(SOURCE_DATE_EPOCH),$(shell git log -1 --format=%ct 2>/dev/null || date +%s))
 
 EXPAND := $(wildcard packaging/*.py) $(BUILD)/reins $(BUILD)/reinsd
 $(addprefix $(SHARE)/,$(MAN_PAGES)): docs/policy.md docs/operations.md
 $(addprefix $(SHARE)/,$(MAN_PAGES) reins.bash _reins): $(SHARE)/%: packaging/templates/% $(EXPAND)
 	@mkdir -p $(@D)
-	/usr/bin/python3 -B packaging/expand.py $(BUILD) $< >$@
+	SOURCE_DATE_EPOCH=$(EPOCH) /usr/bin/python3 -B packaging/expand.py $(BUILD) $< >$@
 
 # Each is SOURCE:MODE:PLACE.
 FILES = $(foreach name,$(PROGRAMS),$(BUILD)/$(name):755:$(BINDIR)/$(name)) \
@@ -78,7 +78,7 @@ package: binaries shared-files
 	$(MAKE) -s install-files DESTDIR=$(STAGE)/files PREFIX=/usr UNITDIR=/lib/systemd/system \
 		ZSHDIR=/usr/share/zsh/vendor-completions
 	cp -r packaging/debian README.md docs examples $(STAGE)
-	sed -i "s/@VERSION@/$(VERSION)/; s/@DATE@/$$(date -uRd @$$SOURCE_DATE_EPOCH)/" $(STAGE)/debian/changelog
+	sed -i "s/@VERSION@/$(VERSION)/; s/@DATE@/$$(date -uRd @$(EPOCH))/" $(STAGE)/debian/changelog
 	cd $(STAGE) && MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign -d >../log 2>&1 || \
 		{ cat ../log; exit 1; }
 	mv $(BUILD)/deb/reins_*.deb $(BUILD)
