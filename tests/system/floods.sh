@@ -58,6 +58,33 @@ test_a_full_ring_weakens_no_verdict_and_its_losses_are_counted() {
 	check "$OUT" "lost=$LOST"
 }
 
+# Putting the earlier files back is as if the daemon had died before its first block.
+test_a_loss_that_missed_the_journal_is_told_by_the_next_daemon_once() {
+	local told
+	put_long_file
+	use_own_daemon
+	start_agent
+	stop_daemon KILL
+	answers ok flood "$LONG" 1 "$OPENS"
+	cp -a "$STATE" "$CASE/earlier"
+	start_daemon
+	stop_daemon KILL
+	count_lost "$RUN"
+	((told = LOST))
+	rm -r "$STATE"
+	mv "$CASE/earlier" "$STATE"
+	for _ in 1 2; do
+		: >/run/reins/recipes/0123abcd.new
+		start_daemon
+		[[ ! -e /run/reins/recipes/0123abcd.new ]] || fail "a killed compiler's draft stays"
+		stop_daemon KILL
+		count_lost "$RUN"
+		same "$LOST" "$told"
+	done
+	start_daemon
+	stop_agent
+}
+
 test_a_label_whose_event_is_lost_still_counts_and_is_shown() {
 	put_long_file
 	put private key plain

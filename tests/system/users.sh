@@ -2,28 +2,14 @@
 # shellcheck disable=SC2016 # an inner shell expands these
 # Users without root have their own runs, and nothing of anyone else's.
 
-as_other() {
-	setpriv --reuid 4322 --regid 4322 --clear-groups "$@"
-}
-
-start_devs_agent() {
-	# shellcheck disable=SC2317 # start_agent calls it
-	reins() { as_dev reins "$@"; }
-	start_agent
-	unset -f reins
-}
+# shellcheck source=tests/harness/users.sh
+source "$TOP/tests/harness/users.sh"
 
 # host_policy RULE...: the daemon reads it for each new run.
 host_policy() {
 	write_policy /etc/reins/policy.yaml "$@"
 	at_exit rm /etc/reins/policy.yaml
 	chmod 600 /etc/reins/policy.yaml
-}
-
-# forged STATUS FORGERY...: as dev.
-forged() {
-	[[ -e /scratch/bin/forge ]] || cp "$BUILD/tests/tools/forge" /scratch/bin
-	exits "$1" as_dev forge "${@:2}"
 }
 
 test_a_user_runs_steers_and_reads_their_own_run() {
@@ -156,25 +142,4 @@ test_a_user_governs_only_their_own_child_which_gains_no_rights() {
 	contains "$OUT" no_new_privs
 	forged 1 attach /any
 	contains "$OUT" 'only root'
-}
-
-test_a_user_s_connections_and_requests_have_limits() {
-	forged 0 crowd 60
-	forged 1 crowd 64
-	contains "$OUT" '64 connections'
-	exits 0 forge crowd 64
-	forged 1 bulky
-	contains "$OUT" 'too large'
-}
-
-has_no_live_run() {
-	[[ -z $(as_dev reins ps --json) ]]
-}
-
-test_a_user_s_runs_have_a_limit() {
-	eventually has_no_live_run
-	forged 1 hoard
-	contains "$OUT" $'128\nyou have 128 live runs'
-	eventually has_no_live_run
-	exits 0 as_dev reins run -- probe true
 }

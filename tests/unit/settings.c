@@ -35,6 +35,7 @@ static void quantities_take_their_usual_units(void **state)
 	assert_int_equal(loaded("retention: {size: 4096}").retention_size, 4096);
 	assert_int_equal(loaded("retention: {size: 500M}").retention_size, 500 << 20);
 	assert_int_equal(loaded("retention: {size: '3 GiB'}").retention_size, 3ULL << 30);
+	assert_int_equal(loaded("retention: {user_runs: 7}").user_runs, 7);
 	assert_int_equal(loaded("retention: {age: 15m}").retention_age, 900);
 	assert_int_equal(loaded("{\"retention\": {\"age\": \"2w\"}}").retention_age, 14 * 86400);
 	assert_int_equal(loaded("undo: {size: 1G, largest_file: 2M}").undo.size, 1 << 30);

@@ -1,6 +1,7 @@
 #include "client/undo_store.h"
 
 #include <fcntl.h>
+#include <sys/param.h>
 
 #include "base/descriptors.h"
 #include "base/error.h"
@@ -13,7 +14,32 @@ typedef Reins__Internal__UndoLimits UndoLimits;
 enum {
 	LIMITS_VERSION = 1,
 	MAX_LIMITS_SIZE = 4096,
+	WORKING_ROOM = 128 << 20, /* for timelines, and for packs that are being rewritten */
 };
+
+static UndoLimits *read_limits(const char *state_dir)
+{
+	_cleanup_(freep) char *path = xasprintf("%s/undo/limits", state_dir);
+	_cleanup_(buffer_free) struct buffer bytes = { 0 };
+
+	if (file_read(path, MAX_LIMITS_SIZE, &bytes) < 0)
+		return NULL;
+	return message_parse(&reins__internal__undo_limits__descriptor, buffer_text(&bytes));
+}
+
+/* A store takes up to twice its size, and pruning copies a part of that. */
+static uint64_t bound_of(uint64_t size)
+{
+	return 3 * MIN(size, UINT64_MAX / 4) + WORKING_ROOM;
+}
+
+uint64_t undo_limits_bound(const char *state_dir, struct undo_limits limits)
+{
+	_cleanup_(message_freep) UndoLimits *stored = read_limits(state_dir);
+
+	return stored ? MAX(stored->bound, bound_of(MAX(stored->size, limits.size)))
+		      : bound_of(limits.size);
+}
 
 int undo_limits_save(const char *state_dir, struct undo_limits limits)
 {
@@ -24,6 +50,7 @@ int undo_limits_save(const char *state_dir, struct undo_limits limits)
 	stored.version = LIMITS_VERSION;
 	stored.size = limits.size;
 	stored.largest_file = limits.largest_file;
+	stored.bound = undo_limits_bound(state_dir, limits);
 	message_append(&bytes, &stored);
 	return file_replace(path, buffer_text(&bytes), PRIVATE_FILE);
 }
@@ -36,13 +63,8 @@ static struct undo_limits limits_of(const UndoLimits *given)
 
 static struct undo_limits load_limits(const char *state_dir)
 {
-	_cleanup_(freep) char *path = xasprintf("%s/undo/limits", state_dir);
-	_cleanup_(buffer_free) struct buffer bytes = { 0 };
-	_cleanup_(message_freep) UndoLimits *stored = NULL;
+	_cleanup_(message_freep) UndoLimits *stored = read_limits(state_dir);
 
-	if (file_read(path, MAX_LIMITS_SIZE, &bytes) == 0)
-		stored = message_parse(&reins__internal__undo_limits__descriptor,
-				       buffer_text(&bytes));
 	return limits_of(stored);
 }
 

@@ -18,6 +18,8 @@ int client_open_undo_store(const char *state_dir, uid_t user, bool create,
 			   struct undo_limits *limits);
 /* Leaves the limits where the function above finds them. */
 int undo_limits_save(const char *state_dir, struct undo_limits limits);
+/* More than reins can have put in a store, under these limits or any earlier ones. */
+uint64_t undo_limits_bound(const char *state_dir, struct undo_limits limits);
 
 /*
  * Waits until the store has all that the run has done so far, and warns if it has not, or if one of

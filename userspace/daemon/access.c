@@ -2,12 +2,16 @@
 
 #include <pwd.h>
 #include <sys/param.h>
+#include <sys/statvfs.h>
 
 #include "base/error.h"
 #include "base/path.h"
+#include "base/places.h"
 #include "client/client.h"
+#include "daemon/history.h"
 #include "daemon/labels.h"
 #include "daemon/quota.h"
+#include "daemon/recorder.h"
 #include "kernel/cgroup.h"
 
 struct run *run_around(const char *cgroup)
@@ -83,6 +87,27 @@ static uint64_t added_cost(const LivePolicy *policy, size_t run_count, uid_t uid
 	return policy->cost;
 }
 
+int quota_check_runtime(void)
+{
+	struct statvfs disk;
+
+	if (statvfs(RUNTIME_DIR, &disk) == 0 && disk.f_bavail < disk.f_blocks / 8 &&
+	    disk.f_bavail * disk.f_frsize < ROOTS_RUNTIME_ROOM)
+		return fail(-ENOSPC, "the room that is left in " RUNTIME_DIR
+				     " is kept for root; end some runs");
+	return 0;
+}
+
+/* A replaced policy is kept until the journal has its events. */
+static int check_records(uid_t uid, bool is_reload)
+{
+	if (is_reload && recorder_totals()->problem)
+		return fail(
+			-ENOSPC,
+			"only root can reload while the journal cannot be written; see `reins status`");
+	return is_reload ? 0 : history_check_room(uid);
+}
+
 int quota_check(uid_t uid, const LivePolicy *policy, const struct run *reloaded)
 {
 	size_t own = 0, all = 0;
@@ -108,5 +133,5 @@ int quota_check(uid_t uid, const LivePolicy *policy, const struct run *reloaded)
 		return fail(-ENOSPC,
 			    "the policies of your live runs would need more than %d MB; end some",
 			    MAX_USER_POLICY_COST >> 20);
-	return labels_check_share(policy);
+	return labels_check_share(policy) ?: check_records(uid, reloaded) ?: quota_check_runtime();
 }

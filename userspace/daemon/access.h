@@ -25,3 +25,5 @@ char *person_name(uid_t uid);
 int run_to_steer(uid_t uid, uint32_t id, struct run **out);
 /* May the user have this policy, in a new run or in place of that of `reloaded`? */
 int quota_check(uid_t uid, const LivePolicy *policy, const struct run *reloaded);
+/* May users add to RUNTIME_DIR? */
+int quota_check_runtime(void);

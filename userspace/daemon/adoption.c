@@ -1,9 +1,12 @@
 #include "daemon/adoption.h"
 
+#include <sys/param.h>
+
 #include "base/clock.h"
 #include "base/error.h"
 #include "daemon/daemon.h"
 #include "daemon/gateways.h"
+#include "daemon/history.h"
 #include "daemon/labels.h"
 #include "daemon/lifecycle.h"
 #include "daemon/questions.h"
@@ -42,7 +45,7 @@ static void choose_info(LiveState *state)
 	}
 	info->last_seq = recorder_totals()->events;
 	info->first_seq = info->last_seq + 1;
-	info->events = info->denials = info->lost = info->n_questions = 0;
+	info->events = info->denials = info->lost = info->lost_requests = info->n_questions = 0;
 }
 
 static void adopt(u32 slot, u64 cgroup)
@@ -137,6 +140,18 @@ static int close_account(RunInfo *info)
 	return err < 0 ? err : catalog_save(reinsd.state_dir, info);
 }
 
+/* The last daemon may have died with events of its own that were in no block yet. */
+static void tell_again(struct run *run)
+{
+	const RunInfo *info = run->info;
+	struct run_slot *slot = run_slot_of(run);
+
+	slot->lost_reported = MIN(slot->lost_reported, info->lost - info->lost_requests);
+	if (run->policy && info->policy_mark && !info->ended &&
+	    info->policy_mark != policy_mark(text_of(run->policy->live->digest)))
+		run_note_policy(run);
+}
+
 static int settle_catalog(void)
 {
 	_cleanup_(catalog_free) struct catalog catalog = { 0 };
@@ -148,11 +163,14 @@ static int settle_catalog(void)
 		array_push(open, count, runs.list[i]->info);
 	for (size_t i = 0; i < catalog.count; i++) {
 		recorder_totals()->lost += catalog.runs[i]->lost;
+		history_add(catalog.runs[i]);
 		if (!catalog.runs[i]->ended && !run_find(catalog.runs[i]->id))
 			array_push(open, count, catalog.runs[i]);
 	}
 	if (!err)
 		err = recount(open, count);
+	for (size_t i = 0; i < runs.count && !err; i++)
+		tell_again(runs.list[i]);
 	for (size_t i = runs.count; i < count && !err; i++)
 		err = close_account(open[i]);
 	return err;
@@ -167,6 +185,7 @@ int adopt_runs(void)
 	labels_adopt();
 	policies_adopt();
 	adopt_slots();
+	stash_drop_drafts(&run_stash);
 	stash_visit(&run_stash, forget_if_ungoverned);
 	/* Wrong counts are no reason to stop recording. */
 	if (settle_catalog() < 0)

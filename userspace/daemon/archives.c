@@ -7,6 +7,7 @@
 #include "base/message.h"
 #include "base/string_list.h"
 #include "client/undo_store.h"
+#include "daemon/haste.h"
 #include "daemon/lifecycle.h"
 #include "daemon/loop.h"
 #include "daemon/quota.h"
@@ -143,7 +144,8 @@ static void archive_free(struct archive *archive)
 	for (size_t i = 0; i < archive_count; i++)
 		if (archives[i] == archive)
 			archives[i] = archives[--archive_count];
-	closep(&archive->line);
+	if (archive->line >= 0)
+		close_in_haste(archive->line);
 	strings_free(&archive->folders);
 	free(archive->petitions);
 	free(archive);
@@ -270,7 +272,7 @@ static Report *read_report(int line)
 {
 	char bytes[MAX_REPORT_SIZE];
 	const size_t head = sizeof(uint32_t);
-	ssize_t size = recv(line, bytes, sizeof(bytes), MSG_DONTWAIT);
+	ssize_t size = receive_in_haste(line, bytes, sizeof(bytes));
 
 	if (size < (ssize_t)head)
 		return NULL;
@@ -280,7 +282,7 @@ static Report *read_report(int line)
 
 static void lose_archivist(struct archive *archive)
 {
-	close(take_fd(&archive->line));
+	close_in_haste(take_fd(&archive->line));
 	archive->arrival = 0;
 	note_problem(archive, ARCHIVIST_IS_GONE);
 	tick_soon();
@@ -332,6 +334,11 @@ static int admit_archivist(const struct archive *archive, uid_t uid)
 /* The line is no call any more, and so takes none of its user's connections. */
 static int take_line(struct archive *archive, const struct call *call)
 {
+	if (call->peer.uid && call->request->n_folders > MAX_USER_UNDO_FOLDERS)
+		return fail(
+			-E2BIG,
+			"without root, a run has up to %d folders for undo; name one above them",
+			MAX_USER_UNDO_FOLDERS);
 	archive->line = fcntl(call->fd, F_DUPFD_CLOEXEC, 0);
 	if (archive->line < 0)
 		return fail_errno("the daemon cannot keep the connection");

@@ -11,6 +11,7 @@
 #include "base/message.h"
 #include "base/places.h"
 #include "daemon/access.h"
+#include "daemon/haste.h"
 #include "daemon/inside.h"
 #include "daemon/loop.h"
 #include "daemon/quota.h"
@@ -68,7 +69,7 @@ void call_hang_up(struct call *call)
 	for (size_t i = 0; i < door->call_count; i++)
 		if (door->calls[i] == call)
 			door->calls[i] = door->calls[--door->call_count];
-	close(call->fd);
+	close_in_haste(call->fd);
 	message_free(call->request);
 	message_free(call->response);
 	buffer_free(&call->bytes);
@@ -121,6 +122,21 @@ static void serve(struct call *call)
 						 "reins and reinsd of one version?"));
 }
 
+static void on_bytes(void *data, bool is_late);
+
+static void await_bytes(struct call *call)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	if (now < call->deadline)
+		await_descriptor(call->fd, (unsigned)((call->deadline - now) / NS_PER_SECOND) + 1,
+				 on_bytes, call);
+	else
+		call_finish(call,
+			    fail(-ETIMEDOUT, "the request took more than %d seconds to arrive",
+				 CALL_SECONDS));
+}
+
 static void on_bytes(void *data, bool is_late)
 {
 	struct call *call = data;
@@ -128,15 +144,17 @@ static void on_bytes(void *data, bool is_late)
 
 	(void)is_late;
 	while ((missing = missing_bytes(&call->bytes)) && missing <= MAX_REQUEST_SIZE) {
-		ssize_t got = recv(call->fd, buffer_reserve(&call->bytes, missing), missing,
-				   MSG_DONTWAIT);
+		ssize_t got =
+			receive_in_haste(call->fd, buffer_reserve(&call->bytes, missing), missing);
 
 		if (got > 0) {
 			buffer_commit(&call->bytes, (size_t)got);
 			continue;
 		}
-		if (got < 0 && errno == EAGAIN && clock_ns(CLOCK_MONOTONIC) < call->deadline)
-			await_descriptor(call->fd, CALL_SECONDS, on_bytes, call);
+		if (got < 0 && errno == EAGAIN)
+			await_bytes(call);
+		else if (got < 0 && errno == EBADMSG)
+			call_finish(call, fail(-EBADMSG, "the daemon takes no descriptors"));
 		else
 			call_hang_up(call);
 		return;
@@ -161,7 +179,7 @@ void call_await_equipment(struct call *call, uint32_t run)
 	message_free(call->response);
 	call->equips = run;
 	expect_request(call);
-	await_descriptor(call->fd, CALL_SECONDS, on_bytes, call);
+	await_bytes(call);
 }
 
 static int admit_operator(struct call *call, struct call *const *calls, size_t call_count)

@@ -43,7 +43,7 @@ static const struct run *run_of_peer(const struct call *call)
 int inside_admit(struct call *call, struct call *const *calls, size_t count)
 {
 	const struct run *run = run_of_peer(call);
-	size_t of_run = 0, of_owner = 0;
+	size_t of_run = 0, of_owner = 0, of_users = 0;
 
 	if (!run)
 		return fail(-EPERM, OUTSIDE_ANY_RUN);
@@ -52,13 +52,15 @@ int inside_admit(struct call *call, struct call *const *calls, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		of_run += calls[i]->run == call->run;
 		of_owner += calls[i]->owner == call->owner;
+		of_users += calls[i]->owner != 0;
 	}
 	if (of_run > MAX_RUN_CONNECTIONS)
 		return fail(
 			-EBUSY,
 			"this run has %d connections to the daemon, which is the limit; end some",
 			MAX_RUN_CONNECTIONS);
-	if (of_owner > MAX_OWNERS_RUNS_CONNECTIONS || count > MAX_ALL_USERS_CONNECTIONS)
+	if (of_owner > MAX_OWNERS_RUNS_CONNECTIONS ||
+	    (call->owner && of_users > MAX_ALL_USERS_CONNECTIONS))
 		return fail(-EBUSY, "the daemon has too many connections; try again later");
 	return 0;
 }

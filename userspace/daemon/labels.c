@@ -2,18 +2,19 @@
 
 #include "base/error.h"
 #include "daemon/access.h"
+#include "daemon/quota.h"
 #include "daemon/recorder.h"
 #include "policy/conditions.h"
 
 enum {
 	STASH_ID = 1,
-	MAX_USERS_LABELS = MAX_LABELS * 3 / 4,
 };
 
 static const struct stash stash = { RUNTIME_DIR "/labels",
 				    &reins__internal__label_names__descriptor };
 
 static char names[MAX_LABELS][MAX_LABEL_NAME + 1];
+static uint32_t authors[MAX_LABELS]; /* whose policy brought each name */
 static u64 spelled_labels;
 
 static int number_of(const char *name)
@@ -47,7 +48,8 @@ static int save(void)
 		list[i] = names[i];
 	message.version = STASH_VERSION;
 	message.names = list;
-	message.n_names = MAX_LABELS;
+	message.authors = authors;
+	message.n_names = message.n_authors = MAX_LABELS;
 	return stash_put(&stash, STASH_ID, &message);
 }
 
@@ -61,6 +63,8 @@ void labels_adopt(void)
 		say("the labels in force have lost their names: %s", failure());
 	for (unsigned i = 0; kept && i < kept->n_names && i < MAX_LABELS; i++)
 		set_name(i, named >> i & 1 ? kept->names[i] : "");
+	for (unsigned i = 0; kept && i < kept->n_authors && i < MAX_LABELS; i++)
+		authors[i] = kept->authors[i];
 }
 
 u64 labels_named_by(const LivePolicy *policy)
@@ -72,9 +76,14 @@ u64 labels_named_by(const LivePolicy *policy)
 	return labels;
 }
 
+static int count_new_names(const LivePolicy *policy)
+{
+	return (int)policy->n_labels - __builtin_popcountll(labels_named_by(policy));
+}
+
 static int check_room(const LivePolicy *policy, int most)
 {
-	int added = (int)policy->n_labels - __builtin_popcountll(labels_named_by(policy));
+	int added = count_new_names(policy);
 
 	if (added && __builtin_popcountll(reinsd.kernel.contexts->named) + added > most)
 		return fail(-ENOSPC,
@@ -86,7 +95,17 @@ static int check_room(const LivePolicy *policy, int most)
 
 int labels_check_share(const LivePolicy *policy)
 {
-	return check_room(policy, MAX_USERS_LABELS);
+	int added = count_new_names(policy), own = 0;
+
+	for (unsigned i = 0; i < MAX_LABELS; i++)
+		own += reinsd.kernel.contexts->named >> i & 1 && authors[i] == policy->author;
+	if (added && own + added > MAX_USER_LABELS)
+		return fail(
+			-ENOSPC,
+			"your policies would have more than %d names of labels in use; end some "
+			"runs, or use the names that they have",
+			MAX_USER_LABELS);
+	return check_room(policy, MAX_ALL_USERS_LABELS);
 }
 
 int labels_number(const LivePolicy *policy, struct tables *tables)
@@ -103,6 +122,8 @@ int labels_number(const LivePolicy *policy, struct tables *tables)
 		int number = number_of(policy->labels[i]);
 
 		numbers[i] = (u8)(number < 0 ? __builtin_ctzll(~contexts->named) : number);
+		if (number < 0)
+			authors[numbers[i]] = policy->author;
 		set_name(numbers[i], policy->labels[i]);
 		contexts->named |= 1ULL << numbers[i];
 		contexts->carried |= (u64)(policy->carried >> i & 1) << numbers[i];

@@ -37,7 +37,7 @@ int ledger_file_open(struct run *run, struct ledger_file *out)
 	if (head.noted > head.recorded) {
 		struct event loss = { .op = REINS__V1__OP__OP_LOSS,
 				      .lost = head.noted - head.recorded,
-				      .what = text_of("requests were under way in a crash") };
+				      .what = text_of(GATEWAY_LOSS) };
 
 		recorder_note(run->info, loss);
 		labels_note_untold(run);

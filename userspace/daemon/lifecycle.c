@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "daemon/daemon.h"
 #include "daemon/gateways.h"
+#include "daemon/history.h"
 #include "daemon/labels.h"
 #include "daemon/loop.h"
 #include "daemon/processes.h"
@@ -96,9 +97,13 @@ int run_detach(struct run *run)
 /* Removing tables waits for the kernel, so it is put off; the next run may want them, too. */
 static void sweep_policies(void)
 {
-	if (policies_retire_unused() && recorder_flush() == 0) {
+	bool has_retired = policies_retire_unused();
+
+	if (has_retired && recorder_flush() == 0) {
 		policies_forget_retired();
 		labels_sweep();
+	} else if (has_retired) {
+		timer_start(tidy_timer, RETRY_MS);
 	}
 	malloc_trim(0);
 }
@@ -169,7 +174,7 @@ int run_watch(struct run *run)
 	return run->watch < 0 ? fail_errno("cannot watch %s", path) : 0;
 }
 
-static void note_policy(struct run *run)
+void run_note_policy(struct run *run)
 {
 	recorder_note(run->info, (struct event){ .op = REINS__V1__OP__OP_POLICY,
 						 .digest = text_of(run->policy->live->digest) });
@@ -240,11 +245,12 @@ static int announce(struct run *run)
 	/* Whoever reads of a run finds it in the catalog. A failure comes again below. */
 	bool is_listed = runs_save(run->info->first_seq) == 0;
 
+	history_add(run->info);
 	recorder_note(run->info, (struct event){ .op = REINS__V1__OP__OP_START,
 						 .cgroup = text_of(run->state->cgroup),
 						 .cwd = text_of(run->info->workspace),
 						 .path = text_of(run->info->home) });
-	note_policy(run);
+	run_note_policy(run);
 	if (run->info->attached)
 		cgroup_visit_processes(run->state->cgroup, introduce, NULL);
 	else
@@ -328,7 +334,7 @@ int run_swap_policy(struct run *run, struct build *build)
 	run->policy = policy;
 	__atomic_store_n(&run_slot_of(run)->policy, policy_slot_word(policy), __ATOMIC_SEQ_CST);
 	name_sources(run->info, build->message);
-	note_policy(run);
+	run_note_policy(run);
 	(void)gateway_follow(run); /* it says why not, and its hosts are unreachable meanwhile */
 	timer_start(tidy_timer, RETRY_MS);
 	/* The policy is in force even if the journal fails; that is said, and tried again. */

@@ -17,6 +17,8 @@ int run_watch(struct run *run);
 int run_begin(LiveState *given, struct build *build, int process, struct run **out);
 int run_swap_policy(struct run *run, struct build *build);
 /* The processes take a moment to follow. */
+/* Records which policy it has. */
+void run_note_policy(struct run *run);
 int run_pause(struct run *run, bool paused);
 /* Ends an attached run, and leaves its processes be. */
 int run_detach(struct run *run);

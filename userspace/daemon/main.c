@@ -18,6 +18,7 @@
 #include "daemon/exporters.h"
 #include "daemon/gateways.h"
 #include "daemon/governed.h"
+#include "daemon/history.h"
 #include "daemon/lookout.h"
 #include "daemon/loop.h"
 #include "daemon/questions.h"
@@ -38,6 +39,7 @@ enum {
 	/* The daemon that holds the lock may be on its way out. */
 	LOCK_TRIES = 100,
 	LOCK_WAIT_US = 20000,
+	DESCRIPTORS = 1 << 17,
 };
 
 static const char help[] =
@@ -121,6 +123,7 @@ static void apply_settings(void)
 		reinsd.kernel.shared->wait_on_overflow = settings.wait_on_overflow;
 	if (recorder_retain((struct retention){ settings.retention_size, settings.retention_age }))
 		say("%s", failure());
+	history_limit(settings.user_runs);
 	stores_apply(settings.undo);
 	guard_exports();
 	exporters_apply(settings.destinations, settings.destination_count);
@@ -186,7 +189,7 @@ static int find_own_files(void)
 	return program ? 0 : fail_errno("cannot find the daemon's own program");
 }
 
-/* Each connection takes up to five descriptors. */
+/* The kernel's default allows fewer descriptors than one user's runs can need. */
 static void raise_descriptor_limit(void)
 {
 	struct rlimit limit;
@@ -194,7 +197,9 @@ static void raise_descriptor_limit(void)
 	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
 		return;
 	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
+	if (limit.rlim_max >= DESCRIPTORS ||
+	    setrlimit(RLIMIT_NOFILE, &(struct rlimit){ DESCRIPTORS, DESCRIPTORS }) < 0)
+		setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 /* The host's checks know a cure; what failed may know only a symptom. */

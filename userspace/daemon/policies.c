@@ -233,6 +233,8 @@ static void adopt(uint32_t id)
 
 void policies_adopt(void)
 {
+	stash_drop_drafts(&stash);
+	stash_drop_drafts(&recipe_stash);
 	stash_visit(&stash, adopt);
 	stash_visit(&recipe_stash, policy_abandon);
 }

@@ -15,6 +15,7 @@
 #include "daemon/pressure.h"
 #include "daemon/questions.h"
 #include "daemon/repeats.h"
+#include "daemon/stores.h"
 #include "daemon/tool_calls.h"
 #include "daemon/translate.h"
 #include "portable.h"
@@ -137,6 +138,8 @@ static int write_block(void)
 		say("%s", totals.problem ?: "the journal can be written again");
 	}
 	questions_follow_journal(err >= 0);
+	if (err == -ENOSPC)
+		stores_reclaim();
 	if (err < 0) {
 		pressure_release();
 	} else if (ring.data) {

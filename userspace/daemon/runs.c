@@ -2,9 +2,11 @@
 
 #include <inttypes.h>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "daemon/addresses.h"
 #include "daemon/archives.h"
+#include "daemon/stores.h"
 #include "daemon/tool_calls.h"
 #include "kernel/cgroup.h"
 
@@ -164,6 +166,8 @@ int runs_save(uint64_t next_seq)
 			continue;
 		run->info->last_seq = next_seq - 1;
 		err = catalog_save(reinsd.state_dir, run->info);
+		if (err == -ENOSPC)
+			stores_reclaim();
 		if (err < 0)
 			return err;
 		run->unsaved = false;

@@ -77,6 +77,19 @@ void stash_visit(const struct stash *stash, void (*visit)(uint32_t id))
 	}
 }
 
+void stash_drop_drafts(const struct stash *stash)
+{
+	_cleanup_(closedirp) DIR *folder = opendir(stash->folder);
+	const struct dirent *entry;
+
+	while (folder && (entry = readdir(folder))) {
+		_cleanup_(freep) char *path = xasprintf("%s/%s", stash->folder, entry->d_name);
+
+		if (strstr(entry->d_name, ".new"))
+			unlink(path);
+	}
+}
+
 uint32_t random_id(void)
 {
 	return 1 + arc4random_uniform(UINT32_MAX - 1);

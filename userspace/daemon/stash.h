@@ -20,6 +20,8 @@ int stash_put_packed(const struct stash *stash, uint32_t id, struct text message
 void *stash_get(const struct stash *stash, uint32_t id);
 bool stash_has(const struct stash *stash, uint32_t id);
 void stash_remove(const struct stash *stash, uint32_t id);
+/* Those of an earlier daemon, which was killed while it wrote. */
+void stash_drop_drafts(const struct stash *stash);
 void stash_visit(const struct stash *stash, void (*visit)(uint32_t id));
 
 /* Neither 0 nor all ones. */

@@ -5,11 +5,13 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/message.h"
 #include "base/string_list.h"
 #include "client/undo_store.h"
 #include "daemon/archives.h"
+#include "daemon/eviction.h"
 #include "daemon/loop.h"
 #include "daemon/worker.h"
 #include "undo/timeline.h"
@@ -18,6 +20,7 @@ enum {
 	PRUNE_MS = 3600 * 1000,
 	PRUNE_SECONDS = 600,
 	PRUNE_NICENESS = 10,
+	RECLAIM_SECONDS = 5, /* between two rounds */
 	NO_GROUP = 65534,
 };
 
@@ -26,6 +29,9 @@ static struct watch *prune_timer;
 /* The stores that wait for their turn, by name. */
 static struct strings unpruned;
 static bool is_pruning;
+/* Likewise on a full disk. This is apart, since a user can keep the pruning waiting. */
+static struct strings unmeasured;
+static uint64_t next_reclaim;
 
 /* An open folder can be listed after the right to open it is gone. */
 static bool is_in_catalog(DIR *catalog, uint32_t run)
@@ -104,21 +110,25 @@ static void prune_next(void *data, bool is_late)
 	}
 }
 
-static void on_prune_time(void)
+/* Returns whether their folder exists. */
+static bool list_stores(struct strings *names)
 {
 	_cleanup_(freep) char *path = xasprintf("%s/undo", reinsd.state_dir);
 	_cleanup_(closedirp) DIR *stores = opendir(path);
 	const struct dirent *entry;
 
-	timer_set(prune_timer, PRUNE_MS);
-	if (!stores)
-		return;
-	if (undo_limits_save(reinsd.state_dir, limits) < 0)
-		say("%s", failure());
-	strings_free(&unpruned);
-	while ((entry = readdir(stores)))
+	while (stores && (entry = readdir(stores)))
 		if (!entry->d_name[strspn(entry->d_name, "0123456789")])
-			strings_take(&unpruned, xstrdup(entry->d_name));
+			strings_take(names, xstrdup(entry->d_name));
+	return stores;
+}
+
+static void on_prune_time(void)
+{
+	timer_set(prune_timer, PRUNE_MS);
+	strings_free(&unpruned);
+	if (list_stores(&unpruned) && undo_limits_save(reinsd.state_dir, limits) < 0)
+		say("%s", failure());
 	if (!is_pruning)
 		prune_next(NULL, false);
 }
@@ -129,6 +139,43 @@ void stores_apply(struct undo_limits given)
 	if (!prune_timer)
 		prune_timer = timer_new(on_prune_time);
 	on_prune_time();
+}
+
+static void reclaim_in_child(void *name)
+{
+	uid_t user = (uid_t)strtoul(name, NULL, 10);
+	uint64_t bound = undo_limits_bound(reinsd.state_dir, limits);
+	int folder = client_open_undo_store(reinsd.state_dir, user, false, NULL);
+
+	setpriority(PRIO_PROCESS, 0, PRUNE_NICENESS);
+	if (folder < 0 || store_empty_if_beyond(folder, user, bound) < 0)
+		say("cannot measure the undo store of user %u: %s", user, failure());
+}
+
+static void reclaim_next(void *data, bool is_late)
+{
+	(void)data;
+	(void)is_late;
+	next_reclaim = deadline_in(RECLAIM_SECONDS);
+	while (unmeasured.count && next_reclaim != UINT64_MAX) {
+		_cleanup_(freep) char *name = unmeasured.list[--unmeasured.count];
+
+		if (strcmp(name, "0") != 0 &&
+		    worker_start(&(struct job){ .work = reclaim_in_child,
+						.done = reclaim_next,
+						.data = name,
+						.seconds = PRUNE_SECONDS }) == 0)
+			next_reclaim = UINT64_MAX; /* until it is done */
+	}
+}
+
+void stores_reclaim(void)
+{
+	/* Before the settings are applied, the limits are unknown. */
+	if (!limits.size || !has_passed(next_reclaim))
+		return;
+	(void)list_stores(&unmeasured);
+	reclaim_next(NULL, false);
 }
 
 static int open_store(uid_t asker, const Request *request)

@@ -4,12 +4,15 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "daemon/access.h"
+#include "daemon/quota.h"
 #include "daemon/trust_files.h"
 
-/* Each lock is a byte of it: a vault's at its run's id, and the turns beyond those. */
+/* Each lock is a byte of it: a vault's at its run's id, then the users', then the turns. */
 #define LOCKS_FILE VAULT_DIR "/locks"
 
 enum {
@@ -64,6 +67,48 @@ int vault_read(uint32_t run, Vault **out)
 	return 0;
 }
 
+static uint64_t stored_size(uint32_t run)
+{
+	_cleanup_(freep) char *path = stash_path(&stash, run);
+	struct stat file;
+
+	return stat(path, &file) < 0 ? 0 : (uint64_t)file.st_size;
+}
+
+static int check_share(const RunInfo *run, const Vault *vault)
+{
+	uint64_t size = protobuf_c_message_get_packed_size(&vault->base);
+
+	if (size <= stored_size(run->id))
+		return 0;
+	for (size_t i = 0; i < runs.count; i++) {
+		const struct run *other = runs.list[i];
+
+		if (other->state->unprivileged && other->info->owner == run->owner &&
+		    other->info != run)
+			size += stored_size(other->info->id);
+	}
+	if (size > MAX_USER_VAULTS_SIZE)
+		return fail(-ENOSPC,
+			    "the environments and certificates of your live runs would take "
+			    "more than %d MB; end some",
+			    MAX_USER_VAULTS_SIZE >> 20);
+	return quota_check_runtime();
+}
+
+static int store(uint32_t id, const Vault *vault)
+{
+	const struct run *run = run_find(id);
+	_cleanup_(closep) int held = -1;
+	int err = 0;
+
+	if (run && run->state->unprivileged) {
+		held = lock((off_t)1 << 61 | run->info->owner, CHANGE_SECONDS);
+		err = held < 0 ? held : check_share(run->info, vault);
+	}
+	return err < 0 ? err : stash_put(&stash, id, vault);
+}
+
 int vault_change(uint32_t run, int (*change)(Vault *vault, const void *data), const void *data,
 		 Vault **out)
 {
@@ -74,7 +119,7 @@ int vault_change(uint32_t run, int (*change)(Vault *vault, const void *data), co
 	if (!err)
 		err = change(vault, data);
 	if (!err)
-		err = stash_put(&stash, run, vault);
+		err = store(run, vault);
 	/* The daemon waits for no lock, so it may have tidied up already. */
 	if (!stash_has(&run_stash, run)) {
 		vault_remove(run);

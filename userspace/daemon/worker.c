@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "daemon/daemon.h"
+#include "daemon/haste.h"
 #include "daemon/loop.h"
 #include "kernel/task.h"
 
@@ -62,7 +63,9 @@ static pid_t spawn(struct job job, bool dies_with_daemon)
 	if (dies_with_daemon && (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != daemon))
 		_exit(1);
 	setpriority(PRIO_PROCESS, 0, 0);
+	haste_begin();
 	close_all_but(job.kept, ARRAY_SIZE(job.kept));
+	haste_end();
 	job.work(job.data);
 	_exit(0);
 }

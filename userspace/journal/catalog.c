@@ -10,6 +10,7 @@
 enum {
 	CATALOG_VERSION = 1,
 	ID_DIGITS = 8,
+	MARK_DIGITS = 16,
 	MAX_FILE_SIZE = 1 << 20,
 };
 
@@ -63,6 +64,13 @@ int catalog_save(const char *state_dir, const RunInfo *run)
 	bytes = xcalloc(reins__internal__run_info__get_packed_size(&stored), 1);
 	size = reins__internal__run_info__pack(&stored, (uint8_t *)bytes);
 	return file_replace(path, (struct text){ bytes, size }, PRIVATE_FILE);
+}
+
+bool catalog_has(const char *state_dir, uint32_t id)
+{
+	_cleanup_(freep) char *path = run_file(state_dir, id);
+
+	return access(path, F_OK) == 0;
 }
 
 void run_info_free(RunInfo *run)
@@ -210,13 +218,26 @@ int catalog_prune(const char *state_dir, uint64_t seq)
 	return err;
 }
 
+uint64_t policy_mark(struct text digest)
+{
+	char digits[MARK_DIGITS + 1] = { 0 };
+
+	if (digest.size >= MARK_DIGITS)
+		memcpy(digits, digest.bytes + digest.size - MARK_DIGITS, MARK_DIGITS);
+	return strtoull(digits, NULL, 16);
+}
+
 void run_info_count(RunInfo *run, const struct event *event)
 {
 	run->events++;
 	run->denials += event_is_denial(event);
 	run->lost += event->lost;
+	if (event->lost && text_equal(event->what, text_of(GATEWAY_LOSS)))
+		run->lost_requests += event->lost;
 	if (event->op == REINS__V1__OP__OP_END)
 		run->ended = event->time;
+	if (event->op == REINS__V1__OP__OP_POLICY)
+		run->policy_mark = policy_mark(event->digest);
 	/* This spares nearly every action the call. */
 	if (event->op >= REINS__V1__OP__OP_END || event_is_held(event))
 		standing_take(run, event);

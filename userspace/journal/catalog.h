@@ -25,6 +25,7 @@ const char *run_mode_name(enum run_mode mode);
 
 /* Sets the version itself. */
 int catalog_save(const char *state_dir, const RunInfo *run);
+bool catalog_has(const char *state_dir, uint32_t id);
 /* -ENOENT if there is no such run. */
 int catalog_get(const char *state_dir, uint32_t id, RunInfo **out);
 void run_info_free(RunInfo *run);
@@ -39,3 +40,5 @@ int catalog_find(const struct catalog *catalog, const char *reference, const Run
 int catalog_prune(const char *state_dir, uint64_t seq);
 /* Counts an event that is in the journal, and has its seq. */
 void run_info_count(RunInfo *run, const struct event *event);
+/* As RunInfo has it. */
+uint64_t policy_mark(struct text digest);

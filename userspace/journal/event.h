@@ -11,6 +11,9 @@ typedef Reins__V1__Op Op;
 typedef Reins__V1__Verdict Verdict;
 typedef Reins__V1__Protocol Protocol;
 
+/* The `what` of the one loss of a run that the kernel does not count. */
+#define GATEWAY_LOSS "requests were under way in a crash"
+
 /* No two processes of a host share all three. */
 struct process_id {
 	uint32_t boot;

@@ -20,6 +20,7 @@ enum setting {
 enum retention {
 	RETENTION_SIZE,
 	RETENTION_AGE,
+	RETENTION_USER_RUNS,
 	RETENTION_COUNT,
 };
 
@@ -33,7 +34,7 @@ static const char *const setting_words[] = { "version", "retention", "on_overflo
 					     "metrics", "export",    "undo" };
 static const struct vocabulary setting_keys = { "setting", setting_words, ARRAY_SIZE(setting_words),
 						SETTING_COUNT };
-static const char *const retention_words[] = { "size", "age" };
+static const char *const retention_words[] = { "size", "age", "user_runs" };
 static const struct vocabulary retention_keys = { "setting", retention_words, RETENTION_COUNT,
 						  RETENTION_COUNT };
 static const char *const undo_words[] = { "size", "largest_file" };
@@ -54,6 +55,9 @@ static int read_retention(struct document *document, node_t *node, struct settin
 	if (!err && entries[RETENTION_AGE].key)
 		err = quantity_read(document, entries[RETENTION_AGE].value, &measure_time,
 				    &settings->retention_age);
+	if (!err && entries[RETENTION_USER_RUNS].key)
+		err = quantity_read(document, entries[RETENTION_USER_RUNS].value, &measure_count,
+				    &settings->user_runs);
 	return err;
 }
 
@@ -134,6 +138,7 @@ int settings_load(const char *path, bool must_exist, struct settings *out)
 {
 	struct settings settings = { .retention_size = 2ULL << 30,
 				     .retention_age = 30 * 86400ULL,
+				     .user_runs = 100000,
 				     .undo = DEFAULT_UNDO_LIMITS };
 	_cleanup_(document_free) struct document document = { 0 };
 	_cleanup_(buffer_free) struct buffer content = { 0 };

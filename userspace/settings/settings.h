@@ -19,6 +19,7 @@ struct listen_address {
 struct settings {
 	uint64_t retention_size; /* bytes */
 	uint64_t retention_age;	 /* seconds */
+	uint64_t user_runs;	 /* that the catalog may hold of one user */
 	struct undo_limits undo;
 	bool wait_on_overflow;
 	struct listen_address metrics;
