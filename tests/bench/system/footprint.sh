@@ -2,11 +2,11 @@
 # What a run's start costs, and what the daemon uses at rest.
 
 STARTS=10 START_LIMIT=20000000
-IDLE_RUNS=8 RUN_LIMIT_KB=100 DAEMON_LIMIT_KB=30000 IDLE_SECONDS=60 IDLE_LIMIT=1000000
+IDLE_RUNS=24 RUN_LIMIT_KB=100 DAEMON_LIMIT_KB=30000 IDLE_SECONDS=60 IDLE_LIMIT=1000000
 
-# bounded TITLE FIGURE MOST FORMATTER
+# bounded TITLE FIGURE BOUND FORMATTER: the figure must stay under it.
 bounded() {
-	row "$1" "$("$4" "$2")" "$(target "$1" "$2" "$3" "$("$4" "$3")")"
+	row "$1" "$("$4" "$2")" "$(target "$1" "$2" $(($3 - 1)) "under $("$4" "$3")")"
 }
 
 kilobytes() {
@@ -71,6 +71,7 @@ measure_memory() {
 	for ((i = 0; i < IDLE_RUNS; i++)); do
 		git init -q -b main --template= "/scratch/idle$i"
 		env -C "/scratch/idle$i" reins run -- sleep infinity &
+		sleep 1
 	done
 	await has_runs "$IDLE_RUNS"
 	run_share 'an idle run in a repository of its own' "$IDLE_RUNS" "$before"

@@ -102,6 +102,7 @@ prove_enforcement() {
 		for file in ~/.bashrc /scratch/other/notes; do
 			true >>"$file" || printf "write %s, " "${file##*/}"
 		done' 2>/scratch/refusals) || cat /scratch/refusals
+	rm -r "$HOME"/{.ssh,.aws,.bashrc} /scratch/other
 	[[ $refused == 'read id_ed25519, read credentials, read .env, write .bashrc, ' ]] ||
 		fault "$1 does not enforce the default pack; it refused: $refused"
 }

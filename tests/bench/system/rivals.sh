@@ -10,7 +10,7 @@ AUDITED_CALLS+=,link,linkat,symlink,symlinkat,truncate,ftruncate,chmod,fchmod,fc
 AUDITED_CALLS+=,utimensat,clone,clone3,fork,vfork,execve,execveat,exit_group,connect,accept,accept4,listen
 declare -A CALLS=([open]=openat [create]='openat unlink' [connect]='connect accept' [exec]='clone execve' [read]='')
 # An audited call costs so much that fewer will do.
-declare -A AUDIT_PERCENT=([open]=8 [create]=10 [connect]=15 [exec]=30 [read]=30)
+declare -A AUDIT_PERCENT=([open]=5 [create]=10 [connect]=15 [exec]=30 [read]=10)
 
 # rival PROGRAM ARGUMENT...
 rival() {

@@ -38,7 +38,7 @@ work_heading() {
 
 # compare_work NAME TITLE PERCENT: sets FIRST_SEQ.
 compare_work() {
-	local result bare bare_spread cost spread start kinds
+	local result bare bare_spread cost spread start kinds spreads='one round'
 	read -r bare bare_spread <"/scratch/figures/bare-$1"
 	("reset_$1" && reins run -- true) # the daemon is warm
 	FIRST_SEQ=$(status events)
@@ -47,10 +47,11 @@ compare_work() {
 	start=$(start_cost "$1")
 	kinds=$(tally "$1" "$FIRST_SEQ" | awk '{ sum += $1; list = list (NR > 1 ? ", " : "") $0 } END { print sum ": " list }')
 	[[ $kinds != *refused* ]] || fault "$1 was hindered"
+	((ROUNDS == 1)) || spreads="$(decimal "$bare_spread" 2)%, $(decimal "$spread" 2)%"
 	[[ -e /scratch/figures/heading ]] || once heading work_heading
 	row "$2" "$(millions "$bare")" "$(millions "$cost")" "$(ratio "$cost" "$bare")" \
 		"$(ratio_target "$2" "$cost" "$bare" "$3")" "$(millions "$start")" "$(ratio $((cost - start)) "$bare")" \
-		"$(decimal "$bare_spread" 2)%, $(decimal "$spread" 2)%" "$kinds"
+		"$spreads" "$kinds"
 }
 
 reset_agent() {
