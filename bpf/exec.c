@@ -83,15 +83,14 @@ static long argument_step(u32 turn, struct arguments_loop *loop)
 	return LOOP_CONTINUE;
 }
 
-/* Shows the matcher the arguments after `first`, and records them from `first` on if asked. */
+/* Comes after program_describe(). Judges the words after `first`, and records them from it on. */
 __noinline int arguments_read(struct action *action, u64 strings, u32 first, bool recorded)
 {
 	const struct tables_header *header = action ? table_header(action->tables) : NULL;
 	struct arguments_loop loop = { action };
 	struct field_header *field;
 	struct arguments *arguments;
-	const struct task_struct *task = (const void *)bpf_get_current_task();
-	u64 start, cwd = (u64)BPF_CORE_READ(task, fs, pwd.dentry);
+	u64 start;
 
 	if (!action || !header)
 		return 0;
@@ -102,12 +101,15 @@ __noinline int arguments_read(struct action *action, u64 strings, u32 first, boo
 	arguments->room = recorded ? MAX_RECORDED_ARGS : 0;
 	arguments->in_word = arguments->failed = false;
 	arguments->digested = recorded && header->asked >> RIGHT_EXEC & 1;
-	arguments->judged = header->word_count | arguments->digested;
+	arguments->judged |= arguments->digested;
 	if (arguments->digested) {
+		u64 cwd = (u64)bpf_get_current_task_btf()->fs->pwd.dentry;
+
 		action->digest = action->target;
 		digest_add(action, address_of(&cwd), sizeof(cwd));
 	}
-	arguments->state = words_begin(action->tables, &action->matcher);
+	if (arguments->judged)
+		arguments->state = words_begin(action->tables, &action->matcher);
 	start = action->size;
 	barrier_var(start);
 	if (start > MAX_FIELDS_SIZE)
@@ -132,7 +134,7 @@ __noinline int arguments_add_script(struct action *action, u64 name)
 {
 	char *chunk;
 
-	if (!action || !action->arguments.judged)
+	if (!action)
 		return 0;
 	chunk = action->arguments.chunk;
 	for (u64 offset = 0; offset < MAX_PATH; offset += CHUNK_SIZE) {
@@ -147,24 +149,82 @@ __noinline int arguments_add_script(struct action *action, u64 name)
 	return 0;
 }
 
-__noinline int program_judge(struct action *action, const struct place *program, u64 called_as)
+struct candidates_loop {
+	struct action *action;
+	u32 list;
+};
+
+static long find_exec_rule(u32 turn, struct candidates_loop *loop)
 {
-	const struct dentry *dentry;
-	struct path_text *name;
-	bool anonymous;
+	u32 candidate = table_word(loop->action->tables, loop->list + turn);
+
+	if (candidate == LIST_END)
+		return LOOP_STOP;
+	loop->action->arguments.judged |= candidate >> RIGHT_EXEC & 1;
+	return stop_if(loop->action->arguments.judged);
+}
+
+/* Arguments matter only where some rule is about the program. */
+__noinline int arguments_consider(struct action *action, const struct position *program)
+{
+	struct candidates_loop loop = { .action = action };
 
 	if (!action || !program)
 		return 0;
-	dentry = (const void *)program->dentry;
-	anonymous = program->dentry == program->directory && program->unplaced;
-	anonymous |= !BPF_CORE_READ(dentry, d_inode, i_nlink);
-	if (anonymous)
+	for (u32 i = 0; i < MAX_COVERS && i < *(const volatile u16 *)&program->count; i++) {
+		loop.list = program->lists[i];
+		repeat(MAX_TABLE_WORDS, find_exec_rule, &loop);
+	}
+	return 0;
+}
+
+/* Is action->called_as the one name that the program is judged by anyway? */
+__noinline int is_called_by_own_name(const struct action *action, const struct place *program)
+{
+	if (!action || !program || action->matcher.unplaced ||
+	    action->record.flags & RECORD_TRUNCATED || program->unfinished || program->names != 1 ||
+	    program->positions[0].host_only)
+		return false;
+	for (u32 i = 0; i < CHUNK_SIZE; i++) {
+		if (i == *(const volatile u32 *)&program->length)
+			return !action->called_as.bytes[i];
+		if (action->called_as.bytes[i] != program->text.bytes[i])
+			break;
+	}
+	return false;
+}
+
+/* Tells the matcher all but the arguments, and returns whether it needs those. */
+__noinline int program_describe(struct action *action, const struct place *program, u64 called_as,
+				u32 links)
+{
+	const struct tables_header *header = action ? table_header(action->tables) : NULL;
+
+	if (!action || !program)
+		return false;
+	if (!links || (program->dentry == program->directory && program->unplaced))
 		action->record.flags |= RECORD_ANONYMOUS;
-	action->matcher.unplaced = anonymous || program->unplaced;
-	name = &action->called_as;
-	bpf_probe_read_kernel_str(name->bytes, MAX_PATH, (const void *)called_as);
-	position_of_call(action->tables, &action->matcher.called_as, name);
-	return place_judge(action, program, RIGHT_EXEC);
+	action->matcher.unplaced = !links || program->unplaced;
+	bpf_probe_read_kernel_str(action->called_as.bytes, MAX_PATH, (const void *)called_as);
+	action->matcher.called_as.count = 0;
+	if (!is_called_by_own_name(action, program))
+		position_of_call(action->tables, &action->matcher.called_as, &action->called_as);
+	action->arguments.judged = false;
+	if (!header || !header->word_count)
+		return false;
+	arguments_consider(action, &action->matcher.called_as);
+	for (u32 i = 0; i < MAX_NAMES && i < *(const volatile u8 *)&program->names; i++)
+		arguments_consider(action, &program->positions[i]);
+	return action->arguments.judged;
+}
+
+/* Of the file that the kernel is about to load, which is in action->file. */
+static __always_inline bool image_describe(struct action *action, const struct linux_binprm *exec)
+{
+	const struct inode *inode = exec->file->f_path.dentry->d_inode;
+
+	return program_describe(action, &action->file, address_of(exec->interp),
+				inode ? inode->i_nlink : 0);
 }
 
 static __always_inline int conclude_exec(struct action *action, const struct linux_binprm *exec)
@@ -232,10 +292,7 @@ __noinline int arguments_of_call(struct action *action, u32 count)
 
 static __always_inline bool is_elf(const struct linux_binprm *exec)
 {
-	u32 magic = 0;
-
-	bpf_core_read(&magic, sizeof(magic), &exec->buf);
-	return magic == ELF_MAGIC;
+	return *(const u32 *)exec->buf == ELF_MAGIC;
 }
 
 /* The kernel calls this for the file itself, and again for each interpreter. */
@@ -246,7 +303,7 @@ int BPF_PROG(on_exec, struct linux_binprm *exec)
 	u64 task = bpf_get_current_task();
 	struct script script, *known;
 	struct action *action;
-	bool first;
+	bool first, needs_arguments;
 
 	if (slot < 0)
 		return 0;
@@ -269,16 +326,20 @@ int BPF_PROG(on_exec, struct linux_binprm *exec)
 	} else {
 		record_named_file(action, &action->file, script.dentry);
 	}
-	arguments_of_call(action, script.argument_count);
-	if (!first)
+	needs_arguments = image_describe(action, exec);
+	if (needs_arguments)
+		arguments_of_call(action, script.argument_count);
+	if (needs_arguments && !first)
 		arguments_add_script(action, address_of(exec->filename));
-	program_judge(action, &action->file, address_of(exec->interp));
+	place_judge(action, &action->file, RIGHT_EXEC);
 	if (action->tools.is_wanted && !script.doubt)
 		script.doubt = first || is_elf(exec)
 				       ? doubt_name(action, address_of(exec->interp), !is_elf(exec))
 				       : REMARK_INTERPRETER;
 	if ((first || known || script.doubt) && !leave_note(action, &script))
 		action_refuse(action, REFUSAL_UNJUDGEABLE);
+	if (!needs_arguments && !action_is_allowed(action))
+		arguments_of_call(action, script.argument_count);
 	if (first && !action_is_allowed(action))
 		action_add(action, FIELD_FILE_START, address_of(&exec->buf), sizeof(exec->buf));
 	return conclude_exec(action, exec);
@@ -294,6 +355,14 @@ static __always_inline void program_publish(struct action *action)
 	action->file.text.bytes[length] = 0;
 	bpf_map_update_elem(&programs_map, &action->record.actor.program, action->file.text.bytes,
 			    BPF_ANY);
+}
+
+/* No later hook could make up for arguments that were not read. */
+static __always_inline void judge_finally(struct action *action, const struct place *program)
+{
+	place_judge(action, program, RIGHT_EXEC);
+	if (action->arguments.failed && action->arguments.judged)
+		action_give_up(action, 1 << RIGHT_EXEC);
 }
 
 /* The script and its interpreter were asked about one after the other, perhaps with one ticket. */
@@ -328,9 +397,13 @@ int BPF_PROG(on_new_image, struct linux_binprm *exec)
 		tallies_inherit(&action->matcher.situation.tallies, note->counted);
 	script = note && note->dentry ? note : NULL;
 	if (script) {
+		const struct dentry *dentry = (const void *)script->dentry;
+
 		find_script(action, script);
+		program_describe(action, &action->other, address_of(exec->filename),
+				 BPF_CORE_READ(dentry, d_inode, i_nlink));
 		arguments_read(action, exec->p, exec->argc - script->argument_count, true);
-		program_judge(action, &action->other, address_of(exec->filename));
+		judge_finally(action, &action->other);
 		settle_script(action);
 	}
 	place_find(action, &action->file, exec->file->f_path.dentry, false);
@@ -338,13 +411,12 @@ int BPF_PROG(on_new_image, struct linux_binprm *exec)
 		place_record(action, &action->file, FIELD_INTERPRETER);
 	else
 		record_named_file(action, &action->file, false);
+	image_describe(action, exec);
 	arguments_read(action, exec->p, 0, !script);
-	program_judge(action, &action->file, address_of(exec->interp));
+	judge_finally(action, &action->file);
 	program_publish(action);
 	if (host_carries())
 		marks_receive(action, address_of(exec->file->f_inode));
-	if (action->arguments.failed && action->arguments.judged)
-		action_give_up(action, 1 << RIGHT_EXEC);
 	action_settle(action);
 	if (action_is_refused(action))
 		action->matcher.decision.verdict = VERDICT_KILL;

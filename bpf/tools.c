@@ -12,12 +12,13 @@ enum {
 
 __noinline int note_privileges(u32 run_slot, u64 task)
 {
-	const struct cred *cred = BPF_CORE_READ((const struct task_struct *)task, real_cred);
 	struct run_context *context = context_in_slot(run_slot);
+	const struct cred *cred;
 	u32 powers = 0;
 
 	if (!context || context->has_root)
 		return 0;
+	cred = BPF_CORE_READ((const struct task_struct *)task, real_cred);
 	bpf_core_read(&powers, sizeof(powers), &cred->cap_permitted);
 	if (!BPF_CORE_READ(cred, uid.val) || !BPF_CORE_READ(cred, euid.val) ||
 	    (powers & ROOTS_POWERS && !BPF_CORE_READ(cred, user_ns, level)))

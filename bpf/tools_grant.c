@@ -77,8 +77,8 @@ static __always_inline bool leave_program(struct process_tools *process)
 __noinline int tools_exec(struct action *action, u64 binprm, bool is_script, u32 name_doubt)
 {
 	const struct linux_binprm *exec = (const void *)binprm;
-	const char *interpreter = BPF_CORE_READ(exec, interp);
 	struct process_tools *process;
+	const char *interpreter;
 	int doubt = REMARK_NONE;
 	bool follows_env;
 
@@ -88,6 +88,7 @@ __noinline int tools_exec(struct action *action, u64 binprm, bool is_script, u32
 	process = action->tools.is_wanted ? tools_of_actor(action) : NULL;
 	if (!process)
 		return 0;
+	interpreter = BPF_CORE_READ(exec, interp);
 	follows_env = leave_program(process);
 	if (is_script && follows_env && process->granted.by)
 		tools_withdraw(process, REMARK_INTERPRETER);

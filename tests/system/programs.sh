@@ -142,6 +142,22 @@ test_an_args_rule_needs_all_its_words_in_any_order() {
 	allowed exec /scratch/bin/probe true push -f
 }
 
+test_an_args_rule_covers_a_called_name_a_script_and_an_interpreter() {
+	install_probe tool shell
+	ln -s tool git
+	script deploy "$WORK/tool" true
+	script job "$WORK/shell" true
+	policy '{name: force, deny: exec, program: [git, deploy, shell], args: -f}'
+	start_agent
+	real=tool denied force exec ./git true -f
+	denied force exec "$WORK/shell" true -f
+	denied force exec ./deploy -f
+	denied force exec ./job -f
+	allowed exec ./tool true -f
+	allowed exec ./deploy -n
+	allowed exec ./job -n
+}
+
 test_the_last_word_of_a_very_long_argument_list_is_judged() {
 	local shape
 	install_probe git
