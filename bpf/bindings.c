@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-#include "bindings.h"
+#include "flow.h"
 
 enum {
 	BUCKETS = 2048,
 	WAYS = 8, /* so also the most names that one address has */
+	CLEARANCES = 4096,
+	RULE_BITS = 16,
 };
 
 struct binding {
@@ -44,17 +46,64 @@ static __always_inline bool is_for(const struct binding *binding, const struct a
 	       address_equal(&binding->address, &action->host.address);
 }
 
+/* Endpoints that were found allowed: the high bits of a secret digest, above the rule. */
+static u64 clearances[CLEARANCES];
+
+/* 0 unless the verdict turns on nothing but the tables, the address and the port. */
+static __always_inline u64 clearance_key(const struct action *action, u32 right)
+{
+	const struct tables_header *header = table_header(action->tables);
+	u64 seed;
+
+	if (right != RIGHT_CONNECT || !action->host.has_address || tables_need_flows(header) ||
+	    header->has_names)
+		return 0;
+	seed = digest_mix(header->host_seed, (u64)action->record.policy << 32 | action->tables);
+	return host_key_of_block(digest_mix(seed, action->endpoint.port), HOST_KEY_BLOCK,
+				 &action->host.address, 8 * sizeof(struct address));
+}
+
 __noinline int host_decide(struct action *action, u32 right)
 {
+	struct decision *decision;
+	u64 key, known;
+
 	if (!action)
 		return 0;
 	matcher_reset(&action->matcher);
 	action->record.refusal = REFUSAL_NONE;
 	action->matcher.port = action->endpoint.port;
 	action->matcher.any_port = !action->host.has_address;
-	if (!host_judge(action->tables, &action->matcher, &action->host, right))
+	decision = &action->matcher.decision;
+	key = clearance_key(action, right);
+	known = *(volatile u64 *)&clearances[key % CLEARANCES];
+	if (key && !((known ^ key) >> RULE_BITS))
+		decision->rule = (u16)known;
+	else if (!host_judge(action->tables, &action->matcher, &action->host, right))
 		action_give_up(action, 1U << right);
+	else if (key && action_is_allowed(action) && decision->would_rule == NO_RULE)
+		clearances[key % CLEARANCES] = key >> RULE_BITS << RULE_BITS | decision->rule;
 	return 0;
+}
+
+__noinline int chunk_copy(struct chunk *to, const struct chunk *from)
+{
+	const u64 ones = ~0ULL / 0xff;
+
+	if (!to || !from)
+		return 0;
+#pragma unroll
+	for (u32 i = 0; i < CHUNK_SIZE / sizeof(u64); i++) {
+		u64 word = ((const u64 *)from)[i], nuls = (word - ones) & ~word & ones << 7;
+
+		((u64 *)to)[i] = word;
+		/* The product counts the bytes before the first NUL. */
+		if (nuls)
+			return (int)(i * sizeof(u64) +
+				     ((((nuls - 1) & ~nuls) >> 7 & ones) * ones >> 56));
+	}
+	to->bytes[MAX_NAME] = 0;
+	return MAX_NAME;
 }
 
 __noinline int host_name_take(struct action *action, const struct chunk *name)
@@ -186,7 +235,7 @@ __noinline int keep_if_milder(struct action *action)
 	action->kept = *decision;
 	action->kept_weight = action->weight;
 	action->kept_refusal = action->record.refusal;
-	bpf_probe_read_kernel_str(action->dns.names.bytes, CHUNK_SIZE, action->host.names.bytes);
+	name_copy(action->dns.names.bytes, action->host.names.bytes);
 	return 0;
 }
 
@@ -225,7 +274,7 @@ __noinline int bindings_judge(struct action *action)
 	}
 	action->matcher.decision = action->kept;
 	action->record.refusal = action->kept_refusal;
-	bpf_probe_read_kernel_str(action->host.names.bytes, CHUNK_SIZE, action->dns.names.bytes);
+	name_copy(action->host.names.bytes, action->dns.names.bytes);
 	return 0;
 }
 

@@ -22,3 +22,10 @@ int host_decide(struct action *action, u32 right);
 int host_name_take(struct action *action, const struct chunk *name);
 /* Is that the first of action->host.names? */
 int host_is_named(const struct action *action, const struct chunk *name);
+int chunk_copy(struct chunk *to, const struct chunk *from);
+
+/* Returns the name's length. Each side has a chunk's room. The kernel's helper takes far longer. */
+static __always_inline u32 name_copy(char *to, const char *from)
+{
+	return chunk_copy((struct chunk *)to, (const struct chunk *)from);
+}

@@ -2,7 +2,7 @@
 /* What a socket remembers. Its packets and its end may be seen in any task, or in none. */
 #pragma once
 
-#include "action.h"
+#include "bindings.h"
 #include "hello.h"
 
 #include <bpf/bpf_endian.h>
@@ -149,6 +149,8 @@ static __always_inline enum protocol protocol_from(u32 type, u32 protocol)
 
 static __always_inline void record_host(struct action *action, const char *name)
 {
-	if (*name)
-		action_add_string(action, FIELD_HOST, address_of(name));
+	struct field_header *header = *name ? field_begin(action, FIELD_HOST) : NULL;
+
+	if (header)
+		field_end(action, header, name_copy((char *)(header + 1), name));
 }

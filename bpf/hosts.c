@@ -141,7 +141,7 @@ __noinline int host_judge(tables_ref tables, struct matcher *matcher, struct hos
 __noinline int host_take_known_name(tables_ref tables, struct host *host, u32 index)
 {
 	const struct tables_header *header = table_header(tables);
-	const struct chunk *name;
+	const u32 *name;
 	u32 offset;
 
 	if (!host || !header)
@@ -150,12 +150,19 @@ __noinline int host_take_known_name(tables_ref tables, struct host *host, u32 in
 		tables, host,
 		host_key_of_block(header->host_seed, HOST_KEY_KNOWN, &host->address, ADDRESS_BITS));
 	offset = offset ? table_word(tables, offset + index) : LIST_END;
-	name = offset == LIST_END ? NULL : table_at(tables, offset, sizeof(*name));
+	name = offset == LIST_END ? NULL : table_at(tables, offset, CHUNK_SIZE);
 	if (!name)
 		return false;
 	/* The chunk is padded with NULs, of which a name leaves at least two. */
-	__builtin_memcpy(host->names.bytes, __builtin_assume_aligned(name, sizeof(u32)),
-			 sizeof(*name));
+	for (size_t i = 0; i < CHUNK_SIZE / sizeof(u32); i++) {
+		u32 word = name[i];
+
+		__builtin_memcpy(
+			__builtin_assume_aligned(host->names.bytes + i * sizeof(u32), sizeof(u32)),
+			&word, sizeof(word));
+		if (!word)
+			break;
+	}
 	return true;
 }
 

@@ -154,8 +154,7 @@ static __always_inline void follow_client(struct action *action, struct sock *sk
 
 	if (connection) {
 		connection->is_watched |= has_names;
-		bpf_probe_read_kernel_str(&connection->host, sizeof(connection->host),
-					  action->host.names.bytes);
+		name_copy(connection->host.bytes, action->host.names.bytes);
 	} else if (has_names || tables_need_flows(header)) {
 		action_give_up(action, DENIED_NETWORK);
 	}
@@ -281,7 +280,7 @@ static __always_inline int govern_reach(int slot, struct sock *sk, const void *n
 }
 
 SEC("lsm/socket_connect")
-int BPF_PROG(on_connect, struct socket *socket, void *name, int size)
+int BPF_PROG(on_connect, struct socket *socket, struct sockaddr *name, int size)
 {
 	struct sock *sk = socket->sk;
 	int slot;
@@ -289,7 +288,7 @@ int BPF_PROG(on_connect, struct socket *socket, void *name, int size)
 	if (!is_internet(sk))
 		return 0;
 	slot = current_slot();
-	return slot < 0 ? 0 : govern_reach(slot, sk, name, family_of(name), size, false);
+	return slot < 0 ? 0 : govern_reach(slot, sk, name, name->sa_family, size, false);
 }
 
 /* A sender outside the run is left to the packets' hook. */

@@ -2,8 +2,6 @@
 #include "segment.h"
 
 enum {
-	IPV4_HEADER_SIZE = 20,
-	IPV6_HEADER_SIZE = 40,
 	UDP_HEADER_SIZE = 8,
 	TCP_SYN = 0x02,
 };

@@ -297,15 +297,16 @@ static __always_inline bool flow_may_leave(struct __sk_buff *skb, struct bpf_soc
 SEC("cgroup_skb/egress")
 int on_packet_out(struct __sk_buff *skb)
 {
-	struct segment segment = { 0 };
 	struct bpf_sock *sk;
 	struct connection *connection = connection_of(skb, &sk);
 	struct route *route = NULL;
+	struct segment segment;
 
 	if (!connection || !sk ||
 	    !(connection->talks_dns || connection->is_watched || connection->is_cut ||
 	      sk->type != SOCK_STREAM || host_has_labels() || host_diverts()))
 		return PASS;
+	segment = (struct segment){ 0 };
 	if (!segment_read(skb, &segment) || segment.is_tcp != (sk->type == SOCK_STREAM))
 		segment = (struct segment){ .is_opaque = true, .size = 1 };
 	if (connection->is_cut)
@@ -424,14 +425,19 @@ static __always_inline bool answers_may_enter(struct __sk_buff *skb, struct bpf_
 SEC("cgroup_skb/ingress")
 int on_packet_in(struct __sk_buff *skb)
 {
-	struct segment segment = { 0 };
-	struct bpf_sock *sk;
-	struct connection *connection = connection_of(skb, &sk);
+	struct connection *connection;
+	struct segment segment;
 	struct action *action;
+	struct bpf_sock *sk;
 	bool passes;
 
-	if (!connection || !sk || !connection->talks_dns || !connection_has_run(connection) ||
-	    !segment_read(skb, &segment) || segment.source_port != DNS_PORT)
+	if (!segment_may_be_from(skb, DNS_PORT))
+		return PASS;
+	connection = connection_of(skb, &sk);
+	if (!connection || !sk || !connection->talks_dns || !connection_has_run(connection))
+		return PASS;
+	segment = (struct segment){ 0 };
+	if (!segment_read(skb, &segment) || segment.source_port != DNS_PORT)
 		return PASS;
 	action = connection_act(connection, OP_DNS);
 	if (!action)

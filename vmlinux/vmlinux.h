@@ -374,6 +374,8 @@ struct unix_sock {
 
 struct bpf_sock {
 	__u32 type;
+	__u32 protocol;
+	__u32 state;
 };
 
 struct bpf_sock_addr {
@@ -401,7 +403,12 @@ struct __sk_buff {
 	__u32 len;
 	__u32 ifindex;
 	__u32 gso_size;
+	__u32 data, data_end;
 	struct bpf_sock *sk;
+};
+
+struct sockaddr {
+	unsigned short sa_family;
 };
 
 struct socket {
@@ -414,6 +421,10 @@ struct msghdr {
 	unsigned int msg_flags;
 	void *msg_control;
 	unsigned long msg_controllen;
+};
+
+enum special_kfunc_type {
+	KF_bpf_rdonly_cast,
 };
 
 enum sock_flags {

@@ -17,6 +17,19 @@ test_connections_are_judged_by_address_block_and_port() {
 	allowed connect 127.0.0.1 9100
 }
 
+test_a_repeated_connection_names_its_rule_and_obeys_a_reload() {
+	outside listen 0.0.0.0 8000
+	policy '{deny: connect, port: 9}' '{name: gate, allow: connect, host: 127.9.0.1}'
+	start_agent
+	allowed connect 127.9.0.1 8000
+	allowed connect 127.9.0.1 8000
+	policy '{name: shut, deny: connect, host: 127.9.0.1}'
+	exits 0 reins reload "$RUN"
+	denied shut connect 127.9.0.1 8000
+	finish_agent
+	recorded_times 2 op=connect verdict=allow rule=gate
+}
+
 test_ipv6_is_judged_like_ipv4() {
 	add_ipv6_addresses fd00:1::1 fd00:2::1
 	outside listen :: 8000
