@@ -51,13 +51,14 @@ static __always_inline struct action *claim_any(int *index)
 __noinline int action_claim(u32 run_slot, u32 op)
 {
 	struct run_slot *run = run_in_slot(run_slot);
-	const struct run_context *context = context_in_slot(run_slot);
+	struct contexts *contexts = all_contexts();
+	const struct run_context *context = context_of(contexts, run_slot);
 	const struct tables_header *header;
 	struct action *action;
 	u64 policy;
 	int index;
 
-	if (!run || !context)
+	if (!run || !contexts || !context)
 		return -1;
 	action = claim_any(&index);
 	if (!action) {
@@ -66,6 +67,7 @@ __noinline int action_claim(u32 run_slot, u32 op)
 	}
 	policy = *(volatile u64 *)&run->policy;
 	action->run_slot = run_slot;
+	action->seed = contexts->seed ^ policy;
 	action->tables = (u32)policy;
 	header = table_header((u32)policy);
 	action->denied =
@@ -160,24 +162,22 @@ static __always_inline bool add_situation(struct action *action)
 	return situation->gain.labels && action_is_allowed(action) && action_set_labels(action);
 }
 
-__noinline int action_record(struct action *action)
+static __always_inline bool submit(struct shared *shared, struct action *action)
 {
-	struct shared *shared = shared_state();
 	const struct decision *decision;
 	const struct tallies *tallies;
 	u64 size, waiting, wake = BPF_RB_NO_WAKEUP;
 	struct run_slot *run;
 	bool has_gained;
 
-	if (!action || !shared || shared->build != this_build) {
-		if (action)
-			action->size = 0;
+	if (shared->build != this_build) {
+		action->size = 0;
 		return false;
 	}
 	has_gained = add_situation(action);
 	size = sizeof(action->record) + action->size;
 	action->size = 0;
-	run = run_in_slot(action->run_slot);
+	run = run_of(shared, action->run_slot);
 	barrier_var(size);
 	if (!run || size > sizeof(action->record) + sizeof(action->fields))
 		return false;
@@ -209,6 +209,13 @@ __noinline int action_record(struct action *action)
 	return true;
 }
 
+__noinline int action_record(struct action *action)
+{
+	struct shared *shared = shared_state();
+
+	return action && shared && submit(shared, action);
+}
+
 /* With the ring full, stops the process; the daemon continues it, and its call starts again. */
 __noinline int action_hold(struct action *action)
 {
@@ -232,14 +239,14 @@ __noinline int action_hold(struct action *action)
 	return true;
 }
 
-static __always_inline enum outcome settle_and_record(struct action *action)
+static __always_inline enum outcome settle_and_record(struct shared *shared, struct action *action)
 {
 	if (action->matcher.decision.verdict == VERDICT_ASK)
 		action_settle(action);
 	if (action->is_held)
 		return OUTCOME_RESTART;
 	if (action_is_allowed(action) ? !action->silent : !action->quiet)
-		action_record(action);
+		submit(shared, action);
 	if (action_is_allowed(action))
 		return OUTCOME_PROCEED;
 	if (action->matcher.decision.verdict == VERDICT_KILL)
@@ -250,14 +257,15 @@ static __always_inline enum outcome settle_and_record(struct action *action)
 
 __noinline int action_conclude(struct action *action)
 {
-	const struct shared *shared = shared_state();
+	struct shared *shared = shared_state();
 	struct situation *situation;
 	enum outcome outcome;
 
 	if (!action || !shared)
 		return OUTCOME_REFUSE;
-	outcome = shared->wait_on_overflow && action_hold(action) ? OUTCOME_RESTART
-								  : settle_and_record(action);
+	outcome = shared->wait_on_overflow && action_hold(action)
+			  ? OUTCOME_RESTART
+			  : settle_and_record(shared, action);
 	situation = &action->matcher.situation;
 	if (situation->tallies.spent_key ||
 	    (situation->tallies.count && outcome != OUTCOME_PROCEED))

@@ -19,6 +19,8 @@ struct place {
 	bool unfinished; /* it cannot be judged */
 	u8 names;
 	u32 length;
+	u32 leaf_length;
+	u64 leaf[CHUNK_SIZE / sizeof(u64) + 1]; /* a file's own name, and a word of zeroes */
 	struct position positions[MAX_NAMES];
 	struct path_text text; /* the name for the record; empty for the root */
 	char slack[MAX_PATH];  /* lets the verifier see that a head and a tail fit */
@@ -104,6 +106,7 @@ enum {
 
 struct action {
 	u64 claimed;
+	u64 seed; /* for what is cached: a secret that differs from one policy to the next */
 	u32 run_slot;
 	tables_ref tables;
 	u32 denied; /* as in tables_header */

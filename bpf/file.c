@@ -34,6 +34,13 @@ static __always_inline int govern(int slot, enum op op, const struct dentry *den
 	return action_end(action);
 }
 
+static __always_inline bool has_borrowed_credentials(void)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+
+	return address_of(task->cred) != address_of(task->real_cred);
+}
+
 /* The kernel's own mounts hold pipes, memfds and the files behind an overlay. */
 static __always_inline bool is_internal(const struct file *file)
 {
@@ -41,7 +48,10 @@ static __always_inline bool is_internal(const struct file *file)
 	const struct mount *mount = mount_of(file->f_path.mnt);
 
 	/* Before Linux 6.5, an overlay opens its real file under the overlay's own path. */
-	return address_of(file->f_inode) != address_of(dentry->d_inode) ||
+	if (address_of(file->f_inode) != address_of(dentry->d_inode))
+		return true;
+	/* An overlay's mounts lack the flag, but it uses them with its mounter's credentials. */
+	return (file->f_path.mnt->mnt_flags & MNT_INTERNAL || has_borrowed_credentials()) &&
 	       (long)BPF_CORE_READ(mount, mnt_ns) == MNT_NS_INTERNAL;
 }
 
@@ -235,10 +245,7 @@ int BPF_PROG(on_rmdir, const struct path *directory, struct dentry *dentry)
  */
 static __always_inline bool is_overlay_at_work(void)
 {
-	const struct task_struct *task = bpf_get_current_task_btf();
-
-	return address_of(task->cred) != address_of(task->real_cred) &&
-	       !(task->flags & PF_IO_WORKER);
+	return has_borrowed_credentials() && !(bpf_get_current_task_btf()->flags & PF_IO_WORKER);
 }
 
 static __always_inline int govern_change(enum op op, const struct dentry *dentry, bool is_sequel)

@@ -134,9 +134,8 @@ static inline bool has_candidates(const struct matcher *matcher, const struct po
 }
 
 int position_at_root(tables_ref tables, struct position *position);
-/* Goes down by one name, which ends at a NUL or a slash. Returns its length. */
-int position_enter(tables_ref tables, struct position *position, const struct chunk *name,
-		   bool is_directory);
+/* Goes down to a file, and so to the dead state. Returns whether its name has rules of its own. */
+int position_enter_file(tables_ref tables, struct position *position, const struct chunk *name);
 /* Goes down by the NUL-terminated "/a/b" that starts at `offset`. */
 int position_descend(tables_ref tables, struct position *position, const struct path_text *text,
 		     u32 offset, bool is_directory);

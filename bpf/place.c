@@ -8,6 +8,8 @@ enum {
 	CACHED_NAMES = 2,
 	CACHED_TEXT = 360,
 	SHORT_TEXT = 192,
+	PLAIN_LEAVES = 1 << 16,
+	PLAIN_LEAF_WORDS = 6,
 };
 
 struct stride {
@@ -47,9 +49,15 @@ struct {
 	__uint(value_size, sizeof(struct cached_directory));
 } directories_map SEC(".maps");
 
+/*
+ * Most files have the rules of their directory and no others. These are digests of the names for
+ * which that was found, each with its policy and the state in which it was read.
+ */
+static u64 plain_leaves[PLAIN_LEAVES];
+
 static __always_inline u64 cache_key(const struct action *action, u64 stamp)
 {
-	return hash_mix(stamp, (u64)action->record.policy << 32 | action->tables);
+	return hash_mix(stamp, action->seed);
 }
 
 static __always_inline struct cached_directory *cache_entry(u64 key)
@@ -159,30 +167,55 @@ static __always_inline bool is_anchored(struct action *action, const struct dent
 	return action->walk.count;
 }
 
-/* Goes from a located directory to the file in it. Returns whether that short way was open. */
-static __always_inline bool enter_file(struct action *action, struct place *place, u64 name,
-				       u64 length)
+/* 0 for a name that is too long to be worth it. */
+static __always_inline u64 leaf_digest(const struct action *action, const struct place *place)
 {
-	u64 offset = place->length;
-	char *copy;
+	u64 digest = digest_mix(hash_mix(action->seed, 0), place->positions[0].state);
+
+#pragma unroll
+	for (unsigned i = 0; i < PLAIN_LEAF_WORDS; i++) {
+		digest = digest_mix(digest, place->leaf[i]);
+		if (place->leaf_length < (i + 1) * sizeof(u64))
+			return digest;
+	}
+	return 0;
+}
+
+static __always_inline void enter_leaf(const struct action *action, struct place *place)
+{
+	u64 digest = place->names == 1 ? leaf_digest(action, place) : 0;
+	u64 *known = &plain_leaves[digest % PLAIN_LEAVES];
+	const struct chunk *leaf = (const struct chunk *)place->leaf;
+
+	if (digest && *known == digest) {
+		place->positions[0].state = 0;
+		return;
+	}
+	for (unsigned i = 0; i < MAX_NAMES && i < *(volatile u8 *)&place->names; i++)
+		if (position_enter_file(action->tables, &place->positions[i], leaf))
+			digest = 0;
+	if (digest)
+		*known = digest;
+}
+
+/* Goes from a located directory to the file in it. Returns whether that short way was open. */
+static __always_inline bool enter_file(struct action *action, struct place *place)
+{
+	u64 offset = place->length, length = place->leaf_length;
 
 	barrier_var(length);
 	barrier_var(offset);
 	if (length > MAX_NAME || offset > MAX_PATH - CHUNK_SIZE ||
 	    is_anchored(action, (const void *)place->dentry))
 		return false;
-	copy = place->text.bytes + offset + 1;
-	copy[-1] = '/';
-	bpf_probe_read_kernel(copy, length, (const void *)name);
-	copy[length] = 0;
+	place->text.bytes[offset] = '/';
+	copy_text(place->text.bytes + offset + 1, (const char *)place->leaf, length + 1);
 	place->length += length + 1;
-	for (unsigned i = 0; i < MAX_NAMES && i < *(volatile u8 *)&place->names; i++)
-		position_enter(action->tables, &place->positions[i], (const struct chunk *)copy,
-			       false);
+	enter_leaf(action, place);
 	return true;
 }
 
-__noinline int place_locate(struct action *action, struct place *place, u64 name, u32 name_length)
+__noinline int place_locate(struct action *action, struct place *place)
 {
 	if (!action || !place || (!place->is_directory && place->dentry == place->directory))
 		return false;
@@ -190,7 +223,7 @@ __noinline int place_locate(struct action *action, struct place *place, u64 name
 		locate_by_walking(action, place, place->directory, true);
 		cache_put(action, place);
 	}
-	return place->is_directory || enter_file(action, place, name, name_length);
+	return place->is_directory || enter_file(action, place);
 }
 
 __noinline int place_locate_slowly(struct action *action, struct place *place)

@@ -20,10 +20,10 @@ static __always_inline u64 stamp_add(u64 stamp, u64 dentry, u32 sequence, u32 na
 }
 
 /*
- * Fills in the names of place->dentry, by way of its directory's. For a file it needs the name, in
- * kernel memory, and returns whether that short way was open.
+ * Fills in the names of place->dentry, by way of its directory's and of place->leaf. Returns
+ * whether that short way was open.
  */
-int place_locate(struct action *action, struct place *place, u64 name, u32 name_length);
+int place_locate(struct action *action, struct place *place);
 /* The same, for any file. */
 int place_locate_slowly(struct action *action, struct place *place);
 /* Goes the whole way up from `dentry`. Spells the place, and leaves its names in action->walk. */
@@ -89,6 +89,33 @@ static __always_inline u64 stamp_of(const struct dentry *level)
 	return 0;
 }
 
+/* Most names lie in the dentry itself, where they can be read without a call. */
+static __always_inline void read_leaf(struct place *place, const struct dentry *file)
+{
+	u64 length = file->d_name.len, name = (u64)file->d_name.name;
+
+	place->leaf_length = length;
+	barrier_var(length);
+	if (length > MAX_NAME)
+		return;
+	if (bpf_core_field_exists(file->d_iname) && length <= sizeof(file->d_iname) &&
+	    name == address_of(file->d_iname)) {
+		const u64 *words = (const u64 *)file->d_iname;
+
+		/* libbpf refuses to move a load from an array whose size differs from ours. */
+		barrier_var(words);
+		place->leaf[0] = words[0];
+		place->leaf[1] = words[1];
+		if (length > 2 * sizeof(u64)) {
+			place->leaf[2] = words[2];
+			place->leaf[3] = words[3];
+		}
+	} else {
+		bpf_probe_read_kernel(place->leaf, length, (const void *)name);
+	}
+	*(u64 *)((char *)place->leaf + length) = 0;
+}
+
 /* Inline, since only a hook's own pointers can be followed without a call for each. */
 static __always_inline void place_find(struct action *action, struct place *place,
 				       const struct dentry *dentry, bool is_directory)
@@ -102,8 +129,10 @@ static __always_inline void place_find(struct action *action, struct place *plac
 	place->dentry = (u64)dentry;
 	place->directory = (u64)directory;
 	place->is_directory = is_directory;
+	if (!is_directory)
+		read_leaf(place, dentry);
 	place->stamp = stamp_of(directory);
-	is_located = place_locate(action, place, (u64)dentry->d_name.name, dentry->d_name.len);
+	is_located = place_locate(action, place);
 	barrier();
 	if (!is_directory &&
 	    (!is_located || sequence & 1 || sequence != dentry->d_seq.seqcount.sequence))

@@ -169,8 +169,9 @@ __noinline int position_at_root(tables_ref tables, struct position *position)
 	return 0;
 }
 
-__noinline int position_enter(tables_ref tables, struct position *position,
-			      const struct chunk *name, bool is_directory)
+/* Goes down by one name, which ends at a NUL or a slash. Returns its length. */
+VERIFIED_ONCE int position_enter(tables_ref tables, struct position *position,
+				 const struct chunk *name, bool is_directory)
 {
 	struct scan scan = { .stop = '/', .label = is_directory ? LABEL_DIRECTORY : LABEL_FINAL };
 
@@ -184,6 +185,21 @@ __noinline int position_enter(tables_ref tables, struct position *position,
 	else if (scan.list)
 		position_add(position, scan.list);
 	return (int)scan.length;
+}
+
+__noinline int position_enter_file(tables_ref tables, struct position *position,
+				   const struct chunk *name)
+{
+	struct scan scan = { .stop = '/', .label = LABEL_FINAL };
+
+	if (!position || !name)
+		return false;
+	scan.state = position->state;
+	scan_chunk(tables, &scan, name);
+	position->state = 0;
+	if (scan.list)
+		position_add(position, scan.list);
+	return scan.list != 0;
 }
 
 struct descent {

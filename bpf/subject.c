@@ -23,16 +23,16 @@ static __always_inline int unless_captive(u64 address, int slot)
 }
 
 /* Returns the slot of the run that has this very cgroup, or a negative number. */
-static __always_inline int slot_of_cgroup(u64 cgroup)
+static __always_inline int slot_of_cgroup(struct shared *shared, u64 cgroup)
 {
 	u64 *hint = &slot_hints[cgroup % SLOT_HINTS], guess = *(volatile u64 *)hint;
-	const struct run_slot *run = run_in_slot((u32)guess);
+	const struct run_slot *run = run_of(shared, (u32)guess);
 	const u32 *slot;
 
 	if (run && run->cgroup == cgroup && run->id && run->id == guess >> 32)
 		return (int)guess;
 	slot = bpf_map_lookup_elem(&cgroups_map, &cgroup);
-	run = slot ? run_in_slot(*slot) : NULL;
+	run = slot ? run_of(shared, *slot) : NULL;
 	if (!slot || !run)
 		return -1;
 	*hint = (u64)run->id << 32 | *slot;
@@ -42,7 +42,7 @@ static __always_inline int slot_of_cgroup(u64 cgroup)
 /* A task of 0 is the current one, for which the kernel has a quicker way. */
 static __always_inline int find_slot(u64 task)
 {
-	const struct shared *shared = shared_state();
+	struct shared *shared = shared_state();
 	u64 levels = shared ? shared->levels : 0;
 
 	/* Level 0 is the root, which is never a run. */
@@ -56,7 +56,7 @@ static __always_inline int find_slot(u64 task)
 			      : bpf_get_current_ancestor_cgroup_id(level);
 		if (!cgroup)
 			break;
-		slot = slot_of_cgroup(cgroup);
+		slot = slot_of_cgroup(shared, cgroup);
 		if (slot >= 0 && !shared->has_captives)
 			return slot;
 		if (slot >= 0)

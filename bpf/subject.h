@@ -23,16 +23,19 @@ static __always_inline struct shared *shared_state(void)
 	return bpf_map_lookup_elem(&shared_map, &only);
 }
 
-static __always_inline struct run_slot *run_in_slot(u64 slot)
+static __always_inline struct run_slot *run_of(struct shared *shared, u64 slot)
 {
-	struct shared *shared = shared_state();
-
 	barrier_var(slot);
 	if (!shared || slot >= MAX_RUNS)
 		return NULL;
 	/* Keeps the compiler from adding before it checks. */
 	barrier_var(shared);
 	return &shared->runs[slot];
+}
+
+static __always_inline struct run_slot *run_in_slot(u64 slot)
+{
+	return run_of(shared_state(), slot);
 }
 
 static __always_inline struct contexts *all_contexts(void)
@@ -42,15 +45,18 @@ static __always_inline struct contexts *all_contexts(void)
 	return bpf_map_lookup_elem(&contexts_map, &only);
 }
 
-static __always_inline struct run_context *context_in_slot(u64 slot)
+static __always_inline struct run_context *context_of(struct contexts *contexts, u64 slot)
 {
-	struct contexts *contexts = all_contexts();
-
 	barrier_var(slot);
 	if (!contexts || slot >= MAX_RUNS)
 		return NULL;
 	barrier_var(contexts);
 	return &contexts->runs[slot];
+}
+
+static __always_inline struct run_context *context_in_slot(u64 slot)
+{
+	return context_of(all_contexts(), slot);
 }
 
 /* An atomic read, for the order that it imposes on processors other than x86. */

@@ -80,11 +80,13 @@ struct dentry {
 	struct dentry *d_parent;
 	struct qstr d_name;
 	struct inode *d_inode;
+	unsigned char d_iname[32]; /* or longer; gone in Linux 6.14 */
 	struct super_block *d_sb;
 };
 
 struct vfsmount {
 	struct dentry *mnt_root;
+	int mnt_flags;
 };
 
 struct mount {
@@ -452,6 +454,7 @@ enum {
 	ATTR_SIZE = 8,
 	ATTR_OPEN = 1 << 15,
 	MNT_NS_INTERNAL = -22,
+	MNT_INTERNAL = 0x4000,
 	ERESTARTNOINTR = 513,
 };
 

@@ -128,6 +128,23 @@ test_a_name_is_denied_at_any_depth_and_its_neighbours_are_not() {
 	real=$WORK/.env denied dotenv read ../../.env
 }
 
+# The lengths lie around those at which a name is read, digested and scanned in another way.
+test_a_name_that_was_allowed_vouches_for_no_other_name_or_folder() {
+	local length stem
+	mkdir open shut
+	policy '{name: ending, deny: read, path: "*z"}' '{name: folder, deny: read, path: "./shut/*y"}'
+	start_agent
+	for length in 8 16 17 32 33 47 48 255; do
+		printf -v stem '%0*d' $((length - 1)) 0
+		put "open/${stem}y" "open/${stem}z" "shut/${stem}y"
+		allowed read "open/${stem}y"
+		denied ending read "open/${stem}z"
+		denied folder read "shut/${stem}y"
+	done
+	allowed read open/0000000y
+	denied ending read open/0000000z
+}
+
 test_the_first_rule_that_matches_decides() {
 	put data/public/page data/private/page
 	policy '{name: public, allow: read, path: ./data/public}' '{name: data, deny: read, path: ./data}' \
