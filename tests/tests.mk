@@ -10,7 +10,7 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-fra
 # A fortified call would hide its fault from the sanitizers.
 SANITIZED := BUILD=$(BUILD)/sanitized HARDENING= CFLAGS='-O1 -g $(SANITIZE)' COVERAGE=-fsanitize=fuzzer-no-link
 
-.PHONY: unit-tests sanitized-unit-tests test-unit fuzzers fuzz system-tests test screens cost-bench bench demo picture lint
+.PHONY: unit-tests sanitized-unit-tests test-unit fuzzers fuzz system-tests test soak screens cost-bench bench demo picture lint
 
 $(BUILD)/obj/tests/%.o: C_OPTIONS += -iquote tests
 
@@ -50,7 +50,7 @@ $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT_OBJECTS) $(BUILD)/libgateway.
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LDLIBS) -lcmocka -lcurl
 
-$(BUILD)/tests/fuzz/control: $(call objects,$(wildcard userspace/daemon/haste.c))
+$(BUILD)/tests/fuzz/control: $(call objects,userspace/daemon/haste.c)
 
 fuzzers: $(FUZZERS)
 
@@ -115,6 +115,15 @@ test:
 	@scripts/need test
 	@$(MAKE) -s $(IN_PARALLEL) unit-tests sanitized-unit-tests system-tests package
 	@tests/run $(BUILD) '$(value ONLY)' $(KERNELS)
+
+KILLS ?= 100
+SEED ?= 1
+soak:
+	@scripts/need test
+	@$(MAKE) -s $(IN_PARALLEL) system-tests
+	@set -e; for kernel in $(or $(KERNELS),6.12); do \
+		tests/guest -k $$kernel -t 0 -a 'norandmaps no5lvl preempt=full' -- \
+			tests/soak $(abspath $(BUILD)) $(KILLS) $(SEED); done
 
 # Rewrites tests/screen/saved/ from what the dashboard shows now.
 screens:

@@ -52,10 +52,10 @@ int finish_with(int fd, long result)
 
 static const struct action *tables[] = {
 	NULL, /* for ring_actions */
-	file_actions,	mount_actions,	process_actions, network_actions,   witness_actions,
-	load_actions,	screen_actions, socket_actions,	 dns_actions,	    greeting_actions,
-	origin_actions, other_actions,	machine_actions, borrowing_actions, thread_actions,
-	stream_actions,
+	file_actions,	mount_actions,	 process_actions, network_actions,   witness_actions,
+	load_actions,	screen_actions,	 socket_actions,  dns_actions,	     greeting_actions,
+	origin_actions, other_actions,	 machine_actions, borrowing_actions, thread_actions,
+	stream_actions, turmoil_actions,
 };
 
 int perform(char **words)

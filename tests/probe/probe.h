@@ -27,6 +27,7 @@ extern const struct action witness_actions[];
 extern const struct action load_actions[];
 extern const struct action thread_actions[];
 extern const struct action screen_actions[];
+extern const struct action turmoil_actions[];
 
 /* After "uring", these take the place of the plain actions of the same names. */
 extern const struct action ring_actions[];
