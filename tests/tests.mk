@@ -107,7 +107,32 @@ $(VARIANTS)/%/reinsd: $(VARIANTS)/%/programs.o $(call objects,$(DAEMON_SOURCES))
 $(VARIANTS)/%/reins-gateway: $(BUILD)/reins-gateway
 	install -D $< $@
 
-system-tests: binaries $(TEST_TOOLS) $(VARIANTS)/upgrade/reinsd $(VARIANTS)/upgrade/reins-gateway \
+# A daemon for which most maps have another layout, made from an edited copy of bpf/. It is
+# unoptimised and has no gateway, which keeps its build short.
+RELAID := $(VARIANTS)/layouts
+RELAID_SOURCES := $(DAEMON_SOURCES) $(wildcard userspace/kernel/*.c) tests/variants/interrupt.c
+
+$(RELAID)/bpf/edited: tests/variants/layouts.sed $(wildcard bpf/*)
+	rm -rf $(@D) && mkdir -p $(@D) && cp bpf/* $(@D)
+	sed -E -i -f $< $(@D)/*
+	touch $@
+
+$(RELAID)/bpf/%.o: $(RELAID)/bpf/edited
+	$(CLANG) $(BPF_OPTIONS) -c -o $@ $(@:.o=.c)
+
+$(RELAID)/reins.skel.h: $(BPF_SOURCES:%.c=$(RELAID)/%.o)
+	$(BPFTOOL) gen object $(@D)/reins.bpf.o $^
+	$(BPFTOOL) gen skeleton $(@D)/reins.bpf.o name reins_bpf >$@
+
+$(RELAID)/obj/userspace/kernel/programs.o: $(RELAID)/reins.skel.h
+$(RELAID)/obj/%.o: %.c $(BUILD)/obj/%.o $(RELAID)/bpf/edited
+	@mkdir -p $(@D)
+	$(CC) -iquote $(RELAID) -iquote $(RELAID)/bpf $(C_OPTIONS) -fPIE -c -o $@ $<
+
+$(RELAID)/reinsd: $(RELAID_SOURCES:%.c=$(RELAID)/obj/%.o) $(BUILD)/libreins.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=renameat2 -o $@ $^ $(LDLIBS)
+
+system-tests: $(RELAID)/reinsd binaries $(TEST_TOOLS) $(VARIANTS)/upgrade/reinsd $(VARIANTS)/upgrade/reins-gateway \
 	$(VARIANTS)/unverifiable/reinsd \
 	$(addprefix $(BUILD)/tests/,probe/probe probe/probe32 harness/reloads harness/approvals receiver/receiver)
 
