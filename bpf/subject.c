@@ -4,7 +4,7 @@
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 enum {
-	SLOT_HINTS = 2 * MAX_RUNS,
+	SLOT_HINTS = 4096, /* a power of two, since the verifier bounds no other remainder */
 };
 
 /* By a cgroup's id, a run's id << 32 | its slot. A hint is checked, so a stale one does no harm. */

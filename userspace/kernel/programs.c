@@ -289,10 +289,12 @@ static int swap_sets(const struct reins_bpf *skeleton, struct migration *migrati
 		return refuse_upgrade(err);
 	err = install->stop_runs();
 	/* A task that is stuck in the kernel is no reason to refuse, if no map is copied. */
-	if (!install->replaced.count)
-		err = 0;
-	if (!err)
-		err = migration_copy(migration);
+	if (err < 0 && install->replaced.count)
+		return fail(
+			err,
+			"the upgrade must wait: %s. The earlier programs go on enforcing; restart reinsd once that process has ended",
+			failure());
+	err = migration_copy(migration);
 	if (err < 0)
 		return refuse_upgrade(err);
 	err = attach_all(skeleton, skeleton->rodata->this_build);
