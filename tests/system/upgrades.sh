@@ -87,7 +87,7 @@ test_state_and_record_survive_other_layouts_and_a_kill_half_way() {
 
 	# The way back would cut fields short.
 	launch_unhealthy_daemon 'cannot be carried over'
-	contains "$OUT" 'reinsd --unload'
+	contains "$ERR" 'reinsd --unload'
 	stop_daemon
 	reinsd=$LATER start_daemon
 	end_patrol

@@ -2,8 +2,9 @@
 /^_Static_assert\(sizeof\(struct (run_context|run_slot|process_tools)\)/d
 
 # Added fields, which shift the others.
-s/^struct (run_context|run_slot|ticket|tally_page|connection|process_tools) \{$/&\n\tu64 added;/
+s/^struct (run_context|run_slot|ticket|connection|process_tools) \{$/&\n\tu64 added;/
 s/^\tu32 wait_on_overflow;$/\tu64 added;\n&/
+s/^\tu64 slots\[PAGE_SLOTS\];/\tu64 added;\n&/
 
 # A moved field, and widened ones.
 /^\tu64 labels;$/{N;s/^(\tu64 labels;)\n(\tu64 carried;.*)/\2\n\1/}
