@@ -24,6 +24,12 @@ struct anchor_name {
 	char path[MAX_PATH]; /* empty for the root */
 };
 
+/* The compiled tables end with the hosts, and leave the rest of that page free. */
+static inline u32 anchors_start(const struct tables_header *header)
+{
+	return header->hosts + 2 * header->host_slots;
+}
+
 static inline u32 anchor_offset(const struct tables_header *header, u64 object, u32 probe)
 {
 	u32 index = ((u32)(hash_mix(0, object) >> 32) + probe) & header->anchor_mask;

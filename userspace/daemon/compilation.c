@@ -2,8 +2,8 @@
 
 #include <openssl/sha.h>
 
+#include "anchor.h"
 #include "policy/rule.h"
-#include "portable.h"
 
 enum {
 	KEPT_BYTE_COST = 32, /* the daemon's own memory is dearer than the kernel's */
@@ -143,7 +143,7 @@ static ProtobufCBinaryData key_with_anchors(const struct compilation *made)
 {
 	_cleanup_(buffer_free) struct buffer content = { 0 };
 	const Precedent *precedent = made->precedent;
-	const u32 *first = made->tables.words + precedent->tables.len / sizeof(u32);
+	const u32 *first = made->tables.words + anchors_start(table_header(&made->tables));
 	const u32 *end = made->tables.words + made->tables.count;
 
 	while (end > first && !end[-1])

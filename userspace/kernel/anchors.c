@@ -149,7 +149,9 @@ static void add_linked_files(struct builder *builder, const Layer *layer, const 
 int anchors_append(const struct kernel *kernel, struct tables *tables, const View *view,
 		   Layer *const *layers, size_t layer_count, const struct lookup *lookup)
 {
-	struct builder builder = { .kernel = kernel, .tables = tables, .used = tables->count };
+	struct builder builder = { .kernel = kernel,
+				   .tables = tables,
+				   .used = anchors_start(table_header(tables)) };
 
 	for (size_t i = 0; i < view->n_mounts; i++) {
 		const Mount *mount = view->mounts[i];

@@ -190,9 +190,7 @@ void host_table_append(struct host_table *table, const Resolver *resolver,
 	align(words, sizeof(*table->slots) / sizeof(u32));
 	/* With the last page, so that a large table is not moved again. */
 	numbers_reserve(words, 2 * table->slot_count + PAGE_WORDS);
-	if (table->slot_count)
-		header->hosts =
-			append(words, table->slots, table->slot_count * sizeof(*table->slots));
+	header->hosts = append(words, table->slots, table->slot_count * sizeof(*table->slots));
 	align(words, PAGE_WORDS);
 }
 
