@@ -4,13 +4,6 @@
 
 #include "flow.h"
 
-static __always_inline bool host_carries(void)
-{
-	const struct contexts *contexts = all_contexts();
-
-	return contexts && contexts->carried;
-}
-
 static __always_inline u64 labels_carried_by(int slot)
 {
 	const struct run_context *context = slot < 0 ? NULL : context_in_slot(slot);

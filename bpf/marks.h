@@ -12,10 +12,3 @@ int marks_check_room(struct action *action);
 int marks_follow_writer(struct action *action, u64 address);
 /* For an inode that may be renamed or linked, perhaps to where another run can read it. */
 int marks_follow_move(struct action *action, u64 address);
-
-static __always_inline bool host_carries(void)
-{
-	const struct contexts *contexts = all_contexts();
-
-	return contexts && contexts->carried;
-}

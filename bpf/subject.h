@@ -54,6 +54,13 @@ static __always_inline struct run_context *context_of(struct contexts *contexts,
 	return &contexts->runs[slot];
 }
 
+static __always_inline bool host_carries(void)
+{
+	const struct contexts *contexts = all_contexts();
+
+	return contexts && contexts->carried;
+}
+
 static __always_inline struct run_context *context_in_slot(u64 slot)
 {
 	return context_of(all_contexts(), slot);
