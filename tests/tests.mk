@@ -28,6 +28,8 @@ $(RECORDER_PROGRAMS) $(BUILD)/tests/fuzz/ring: $(BUILD)/libdaemon.a
 $(BUILD)/tests/fuzz/ring: private LDLIBS := $(BUILD)/libreins.a $(LDLIBS)
 $(RECORDER_PROGRAMS): private LDLIBS := -Wl,--wrap=ring_open $(BUILD)/libreins.a $(LDLIBS)
 
+$(BUILD)/tests/unit/gateway_scrub: private LDLIBS += -lcurl
+
 unit-tests: $(UNIT_TESTS) $(BUILD)/reins $(BUILD)/tests/tools/exporter $(BUILD)/tests/tools/gateway
 
 sanitized-unit-tests:

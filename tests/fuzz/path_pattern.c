@@ -15,7 +15,9 @@ enum {
 };
 
 /* With no such root, no symlink is found. */
-static const struct policy_context context = { "/h", "/h/w", "/dev/null", NULL };
+static const struct policy_context context = { .home = "/h",
+					       .workspace = "/h/w",
+					       .root = "/dev/null" };
 
 /* The offsets in a text up to which the pattern so far can match. */
 struct reach {
