@@ -126,7 +126,6 @@ struct action {
 	struct grounds grounds;
 	struct decision kept, source;
 	struct matcher matcher;
-	struct arguments arguments;
 	struct tool_work tools;
 	union {
 		struct {
@@ -153,7 +152,10 @@ struct action {
 	struct record record;
 	/* The slack lets the verifier see that any one field fits. */
 	char fields[MAX_FIELDS_SIZE + sizeof(struct field_header) + MAX_PATH];
+	struct arguments arguments;
 };
+_Static_assert(offsetof(struct action, fields) < 1 << 15,
+	       "one instruction reaches any part of the record");
 _Static_assert(offsetof(struct action, fields) ==
 		       offsetof(struct action, record) + sizeof(struct record),
 	       "the fields follow the record");

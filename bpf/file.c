@@ -55,12 +55,11 @@ static __always_inline bool is_internal(const struct file *file)
 	       (long)BPF_CORE_READ(mount, mnt_ns) == MNT_NS_INTERNAL;
 }
 
-static __always_inline bool is_disk(const struct inode *inode)
+static __always_inline bool is_disk(const struct inode *inode, u32 type)
 {
-	u32 type = inode ? inode->i_mode & S_IFMT : 0;
 	const struct shared *shared;
 
-	if (type != S_IFCHR || !inode)
+	if (type != S_IFCHR)
 		return type == S_IFBLK;
 	shared = shared_state();
 	return !shared || shared->is_disk_major[(inode->i_rdev >> MINORBITS) % CHARACTER_MAJORS];
@@ -85,7 +84,7 @@ int BPF_PROG(on_open, struct file *file)
 {
 	int slot = current_slot();
 	struct action *action;
-	u32 flags, access;
+	u32 flags, access, type;
 	bool writes;
 
 	if (slot < 0)
@@ -95,8 +94,8 @@ int BPF_PROG(on_open, struct file *file)
 		return 0;
 	access = flags & O_ACCMODE;
 	writes = access != O_RDONLY || flags & O_TRUNC;
-	action = begin_on(slot, OP_CREATE, file->f_path.dentry,
-			  file_type(file->f_path.dentry) == S_IFDIR);
+	type = file->f_inode->i_mode & S_IFMT;
+	action = begin_on(slot, OP_CREATE, file->f_path.dentry, type == S_IFDIR);
 	if (!action)
 		return -EACCES;
 	if (action->tools.is_starting && access != O_WRONLY)
@@ -112,7 +111,7 @@ int BPF_PROG(on_open, struct file *file)
 		place_record(action, &action->file, FIELD_PATH);
 	}
 	action->record.op = writes ? OP_WRITE : OP_READ;
-	if (is_disk(file->f_inode))
+	if (is_disk(file->f_inode, type))
 		action_refuse(action, REFUSAL_DISK);
 	if (writes) {
 		guard_change(action, file->f_path.dentry);

@@ -50,7 +50,7 @@ __noinline int survey(struct action *action, const struct place *place, u32 righ
 {
 	struct situation *situation;
 
-	if (!action || !out)
+	if (!action || !place || !out)
 		return 0;
 	situation = &action->matcher.situation;
 	action->matcher.decision = decision_none();

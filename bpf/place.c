@@ -8,7 +8,7 @@ enum {
 	CACHED_NAMES = 2,
 	CACHED_TEXT = 360,
 	SHORT_TEXT = 192,
-	PLAIN_LEAVES = 1 << 16,
+	PLAIN_LEAF_PAIRS = 1 << 15,
 	PLAIN_LEAF_WORDS = 6,
 };
 
@@ -51,9 +51,10 @@ struct {
 
 /*
  * Most files have the rules of their directory and no others. These are digests of the names for
- * which that was found, each with its policy and the state in which it was read.
+ * which that was found, each with its policy and the state in which it was read. Two share a place,
+ * the newer first, so that they do not push each other out in turns.
  */
-static u64 plain_leaves[PLAIN_LEAVES];
+static u64 plain_leaves[PLAIN_LEAF_PAIRS][2];
 
 static __always_inline u64 cache_key(const struct action *action, u64 stamp)
 {
@@ -184,18 +185,20 @@ static __always_inline u64 leaf_digest(const struct action *action, const struct
 static __always_inline void enter_leaf(const struct action *action, struct place *place)
 {
 	u64 digest = place->names == 1 ? leaf_digest(action, place) : 0;
-	u64 *known = &plain_leaves[digest % PLAIN_LEAVES];
+	u64 *known = plain_leaves[digest % PLAIN_LEAF_PAIRS];
 	const struct chunk *leaf = (const struct chunk *)place->leaf;
 
-	if (digest && *known == digest) {
+	if (digest && (known[0] == digest || known[1] == digest)) {
 		place->positions[0].state = 0;
 		return;
 	}
 	for (unsigned i = 0; i < MAX_NAMES && i < *(volatile u8 *)&place->names; i++)
 		if (position_enter_file(action->tables, &place->positions[i], leaf))
 			digest = 0;
-	if (digest)
-		*known = digest;
+	if (digest) {
+		known[1] = known[0];
+		known[0] = digest;
+	}
 }
 
 /* Goes from a located directory to the file in it. Returns whether that short way was open. */
@@ -233,7 +236,7 @@ __noinline int place_locate_slowly(struct action *action, struct place *place)
 	return 0;
 }
 
-__noinline int place_judge(struct action *action, const struct place *place, u32 right)
+__noinline int place_judge_names(struct action *action, const struct place *place, u32 right)
 {
 	bool unfinished;
 
@@ -256,7 +259,7 @@ __noinline int place_judge_removal(struct action *action, struct place *place)
 		return 0;
 	for (unsigned i = 0; i < MAX_NAMES && i < *(volatile u8 *)&place->names; i++)
 		position_as_file(action->tables, &place->positions[i]);
-	return place_judge(action, place, RIGHT_DELETE);
+	return place_judge_names(action, place, RIGHT_DELETE);
 }
 
 __noinline int place_record(struct action *action, const struct place *place, u32 field)

@@ -19,6 +19,12 @@ static __always_inline u64 stamp_add(u64 stamp, u64 dentry, u32 sequence, u32 na
 	return hash_mix(stamp + dentry, (u64)sequence << 32 | name_hash);
 }
 
+/* A root has no name, and cannot move without getting a parent. */
+static __always_inline u64 stamp_end(u64 stamp, u64 root)
+{
+	return hash_mix(stamp, root);
+}
+
 /*
  * Fills in the names of place->dentry, by way of its directory's and of place->leaf. Returns
  * whether that short way was open.
@@ -33,14 +39,22 @@ int walk_visit_anchors(struct action *action, u64 object, u64 inode);
 int walk_visit_links(struct action *action, u64 dentry);
 int place_add_name(struct place *place, const struct position *position);
 int position_at_anchor(tables_ref tables, struct position *position, u32 anchor_name);
-/* Judges one right under each name. */
-int place_judge(struct action *action, const struct place *place, u32 right);
+int place_judge_names(struct action *action, const struct place *place, u32 right);
 /*
  * Judges taking a directory away with all that it holds. The guard's layer names the folders above
  * its files as if they were files, just for this. The place is of no use afterwards.
  */
 int place_judge_removal(struct action *action, struct place *place);
 int place_record(struct action *action, const struct place *place, u32 field);
+
+/* Judges one right under each name. Most files have one name, which no rule matches. */
+static __always_inline int place_judge(struct action *action, const struct place *place, u32 right)
+{
+	if (place->names == 1 && !place->unfinished && !place->positions[0].overflowed &&
+	    !has_candidates(&action->matcher, &place->positions[0]))
+		return 0;
+	return place_judge_names(action, place, right);
+}
 
 /* Inline, as the verifier allows only eight frames. */
 static __always_inline void locate_by_walking(struct action *action, struct place *place,
@@ -80,10 +94,10 @@ static __always_inline u64 stamp_of(const struct dentry *level)
 	for (int depth = 0; depth < MAX_STAMP_DEPTH; depth++) {
 		const struct dentry *parent = level->d_parent;
 
+		if (parent == level)
+			return stamp_end(stamp, address_of(level));
 		stamp = stamp_add(stamp, address_of(level), level->d_seq.seqcount.sequence,
 				  level->d_name.hash);
-		if (parent == level)
-			return stamp;
 		level = parent;
 	}
 	return 0;

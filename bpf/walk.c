@@ -203,8 +203,9 @@ static long walk_step(u32 turn, struct walk_loop *loop)
 	u64 hash_len = BPF_CORE_READ(dentry, d_name.hash_len);
 	bool fits;
 
-	walk->stamp =
-		stamp_add(walk->stamp, (u64)dentry, sequence, BPF_CORE_READ(dentry, d_name.hash));
+	walk->stamp = parent == dentry ? stamp_end(walk->stamp, (u64)dentry)
+				       : stamp_add(walk->stamp, (u64)dentry, sequence,
+						   BPF_CORE_READ(dentry, d_name.hash));
 	if (walk->dentry == walk->mount_root)
 		walk->mount_offset = walk->offset;
 	walk_visit_anchors(action, (u64)dentry, BPF_CORE_READ(dentry, d_inode, i_ino));
