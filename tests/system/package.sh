@@ -77,6 +77,13 @@ unit_is_governed() {
 	[[ -e made && -e key ]]
 }
 
+reload_starts_an_exporter() {
+	echo "export: [{to: 'file://$CASE/copy', only: {verdict: [deny]}}]" >/etc/reins/reinsd.yaml
+	systemctl reload reinsd
+	eventually grep -qs '"rule":"kept"' "$CASE/copy"
+	unit_shows MainPID "$DAEMON"
+}
+
 # From the next reload of systemd and start of the daemon on.
 shorten_watchdog() {
 	mkdir /etc/systemd/system/reinsd.service.d
@@ -140,6 +147,7 @@ test_the_package_governs_until_it_is_removed() {
 	start_agent
 	rule_holds
 	helpers_work
+	reload_starts_an_exporter
 	shorten_watchdog
 	unit_is_governed
 	comes_back
