@@ -50,7 +50,7 @@ $(call objects,$(patsubst %,userspace/policy/%.c,pattern tokens target host_patt
 
 $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT_OBJECTS) $(BUILD)/libgateway.a $(BUILD)/libreins.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LDLIBS) -lcmocka -lcurl
+	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -Wl,--wrap=arc4random_buf -o $@ $^ $(LDLIBS) -lcmocka -lcurl
 
 $(BUILD)/tests/fuzz/control: $(call objects,userspace/daemon/haste.c)
 

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/message.h"
+#include "policy/host_pattern.h"
 #include "policy/resolver.h"
 #include "support/fuzz_policy.h"
 #include "support/policy_kit.h"
@@ -40,11 +41,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	_cleanup_(trial_free) struct trial trial = { 0 };
 	_cleanup_(warnings_free) struct warnings warnings = { 0 };
 	Rule *rule = trial_add(&trial, VERDICT_DENY, RIGHT_CONNECT);
-	char *denied;
+	char *denied = "a.test";
+	struct host_name name;
 
 	require(ftruncate(file, 0) == 0 && write_all(file, bytes, size) == 0);
 	require(resolver_read(root, 1, &resolver) == 0 && resolver->n_servers > 0);
-	denied = resolver->n_known ? resolver->known[0]->names[0] : "a.test";
+	if (resolver->n_known && host_name_for_rule(resolver->known[0]->names[0], &name))
+		denied = name.text;
 	rule->targets = &denied;
 	rule->n_targets = 1;
 	require(trial_compile(&trial, resolver) == 0);

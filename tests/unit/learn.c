@@ -263,10 +263,12 @@ static void names_stay_names(void **unused)
 		RUN("1 write ~/*\n1 write ~/{a,b}\n1 write \"~/x\\x0a  - allow: read\"\n"
 		    "1 write ~/\\xff\n1 write ~/\\xe2\\x80\\xa8z\n1 write \"~/$HOME, [a] \"\n"
 		    "1 read \"~/.ssh/k\\x0a  - allow: exec\\xc2\\x85- allow: exec\"\n"
-		    "1 dns *.test\n1 connect @*\n");
+		    "1 dns *.test\n1 connect @*\n1 dns 10.0.0.1-9\n");
 
 	(void)unused;
-	assert_contains(policy, "written for these:\n#   write ~/\\xff\n#   dns *.test\n");
+	assert_contains(
+		policy,
+		"written for these:\n#   write ~/\\xff\n#   dns *.test\n#   dns 10.0.0.1-9\n");
 	THEN("1 write ~/*\n1 write ~/{a,b}\n1 write \"~/x\\x0a  - allow: read\"\n1 connect @*\n"
 	     "1 read ~/a" NO "1 read ~/x" NO "1 read ~/\\xfe" NO "1 exec id" NO "1 dns a.test" NO
 	     "1 connect @a" NO);

@@ -33,7 +33,7 @@ char *endpoint_host(const struct event *event)
 	struct host_name name;
 
 	/* Programs spell loopback in many ways, and its address covers them all. */
-	if (strlen(text) == event->host.size && host_name_parse(text, &name) &&
+	if (strlen(text) == event->host.size && host_name_for_rule(text, &name) &&
 	    (event->op == REINS__V1__OP__OP_DNS || strcmp(name.text, "localhost") != 0))
 		return xstrdup(name.text);
 	return event->op == REINS__V1__OP__OP_DNS ? NULL : xstrdup(event_address(event).text);

@@ -61,12 +61,17 @@ static const char *read_name(const char *text, struct host_name *out)
 	return NULL;
 }
 
+/* 10.0.* and 10.0.0.1-9 are attempts at a block. */
+static bool is_meant_as_name(const char *text)
+{
+	return host_is_name(text) && (*text == '*' || text[strspn(text, "0123456789.*- ")]);
+}
+
 int host_pattern_parse(const char *text, struct host_pattern *out)
 {
 	const char *fault;
 
-	/* 10.0.* and 10.0.0.1-9 are attempts at a block. */
-	out->is_name = host_is_name(text) && (*text == '*' || text[strspn(text, "0123456789.*- ")]);
+	out->is_name = is_meant_as_name(text);
 	if (!out->is_name)
 		return block_parse(text, &out->block);
 	fault = read_name(text, &out->name);
@@ -76,6 +81,11 @@ int host_pattern_parse(const char *text, struct host_pattern *out)
 bool host_name_parse(const char *text, struct host_name *out)
 {
 	return *text != '*' && !read_name(text, out);
+}
+
+bool host_name_for_rule(const char *text, struct host_name *out)
+{
+	return is_meant_as_name(text) && host_name_parse(text, out);
 }
 
 bool host_name_matches(const char *pattern, const char *name)

@@ -26,3 +26,5 @@ int host_pattern_parse(const char *text, struct host_pattern *out);
 bool host_name_matches(const char *pattern, const char *name);
 /* The name of one host: no wildcard and no address. Sets no cause. */
 bool host_name_parse(const char *text, struct host_name *out);
+/* The same, but not one that a rule would take for a range of addresses, such as "10.0.0.1-9". */
+bool host_name_for_rule(const char *text, struct host_name *out);

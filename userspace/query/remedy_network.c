@@ -16,11 +16,10 @@ enum {
 static void put_host_name(struct remedy *remedy)
 {
 	_cleanup_(freep) char *name = text_to_string(remedy->event->host);
-	struct host_pattern pattern;
+	struct host_name host;
 
-	if (strlen(name) == remedy->event->host.size && *name != '*' &&
-	    host_pattern_parse(name, &pattern) == 0 && pattern.is_name)
-		rule_writer_put(&remedy->writer, "host", pattern.name.text);
+	if (strlen(name) == remedy->event->host.size && host_name_for_rule(name, &host))
+		rule_writer_put(&remedy->writer, "host", host.text);
 	else
 		obstruct(remedy, NO_EXACT_RULE "a policy cannot hold this host's name.");
 }
