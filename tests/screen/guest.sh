@@ -10,9 +10,11 @@ test_a_command_in_the_guest_has_the_callers_terminal() {
 	cat >play <<-'SCRIPT'
 		trap 'echo "resized to $(stty size)"' WINCH
 		trap 'echo interrupted' INT
+		stty -icanon -echo
+		head -c 2 </dev/tty >key &
 		echo "begun with $TERM $(locale charmap) $NO_COLOR $(stty size)"
-		until read -r -s -n 1 -t 1 key; do :; done
-		echo "read $key"
+		until [[ -s key ]]; do sleep 0.1; done # within `read`, bash can lose a signal
+		echo "read $(<key)"
 		exit 7
 	SCRIPT
 	# shellcheck disable=SC2016
