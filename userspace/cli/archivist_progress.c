@@ -46,7 +46,7 @@ static char *describe(const struct scan_progress *now)
 static bool is_due(const struct progress *progress, const struct scan_progress *now)
 {
 	return has_passed(progress->next_drawing) ||
-	       (!progress->is_drawn && now->files < now->total_files);
+	       (!progress->has_bar && now->files < now->total_files);
 }
 
 static void draw(void *data, const struct scan_progress *now)
@@ -66,6 +66,7 @@ static void draw(void *data, const struct scan_progress *now)
 	line = describe(now);
 	(void)fprintf(stderr, "\r%.*s\033[K", (size.ws_col ?: USUAL_COLUMNS) - 1, line);
 	progress->is_drawn = true;
+	progress->has_bar = now->total_files;
 }
 
 static void note_left_out(void *data, const char *path, const struct entry *entry)

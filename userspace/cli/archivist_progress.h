@@ -5,7 +5,7 @@
 
 struct progress {
 	bool has_terminal;
-	bool is_drawn;
+	bool is_drawn, has_bar;
 	uint64_t next_drawing;
 	struct strings left_out; /* the first few, each with its reason */
 	uint64_t left_out_count;
