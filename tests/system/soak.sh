@@ -159,22 +159,22 @@ wreak_havoc() {
 }
 
 list_holdings() {
-	local descriptors=("/proc/$DAEMON/fd/"*)
 	census kernel | sort
 	find /sys/fs/cgroup/reins -type d
 	find /run/reins -type f | sort
-	echo "descriptors ${#descriptors[@]}"
+	find "/proc/$DAEMON/fd" -type l -printf 'descriptor %l\n' | tr -d 0-9 | sort
 	echo "children $(<"/proc/$DAEMON/task/$DAEMON/children")"
-}
-
-is_at_rest() {
-	list_holdings >holdings.before
-	! grep -qE '^map (reins_tables|(cgroups|tables)_map [1-9])' holdings.before
 }
 
 holds_as_before() {
 	list_holdings >holdings.now
 	diff holdings.before holdings.now >holdings.changes
+}
+
+# A list takes time to make, so it counts only if the next is the same.
+is_at_rest() {
+	list_holdings >holdings.before
+	! grep -qE '^map (reins_tables|(cgroups|tables)_map [1-9])' holdings.before && holds_as_before
 }
 
 # Sets KILOBYTES.
