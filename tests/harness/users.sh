@@ -1,8 +1,11 @@
 # shellcheck shell=bash
 # Two users without root: dev, and another.
 
+# The tests of a boot share a journal, so each has another with no past.
+OTHER_ID=$((5000 + $(find /scratch/finished -mindepth 1 -maxdepth 1 | wc -l)))
+
 as_other() {
-	setpriv --reuid 4322 --regid 4322 --clear-groups "$@"
+	setpriv --reuid "$OTHER_ID" --regid "$OTHER_ID" --clear-groups "$@"
 }
 
 start_devs_agent() {

@@ -5,10 +5,8 @@
 
 # shellcheck source=/dev/null
 source "$TOP/tests/harness/gateway.sh"
-
-as_other() {
-	setpriv --reuid 4322 --regid 4322 --clear-groups "$@"
-}
+# shellcheck source=tests/harness/users.sh
+source "$TOP/tests/harness/users.sh"
 
 # After try_the_four_calls.
 time_the_four_calls_out() {
