@@ -4,6 +4,9 @@
 # seconds: 400
 # The Debian package, from its installation to its removal.
 
+# shellcheck source=tests/harness/containers.sh
+source "$TOP/tests/harness/containers.sh"
+
 WITHOUT_DAEMON=1
 
 hide_checkout() {
@@ -77,6 +80,18 @@ unit_is_governed() {
 	[[ -e made && -e key ]]
 }
 
+# The daemon must enter its namespaces.
+container_is_governed() {
+	policy '{deny: read, path: [./key, /link/key]}'
+	make_bundle "${POLICIES[@]}"
+	create runc
+	runc start box
+	answers EACCES read key
+	answers EACCES read /real/key
+	answers ok read plain
+	runc delete --force box
+}
+
 reload_starts_an_exporter() {
 	echo "export: [{to: 'file://$CASE/copy', only: {verdict: [deny]}}]" >/etc/reins/reinsd.yaml
 	systemctl reload reinsd
@@ -142,6 +157,7 @@ test_the_package_governs_until_it_is_removed() {
 	dpkg -i "$CASE/reins.deb"
 	new_daemon_is_ready
 	unit_shows UnitFileState enabled
+	container_is_governed
 	put key notes
 	policy '{name: kept, deny: delete, path: ./key}' '{include: default}'
 	start_agent

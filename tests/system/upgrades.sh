@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # kernels: 6.12
-# seconds: 400
+# seconds: 500
 # Upgrades to a build whose maps have other layouts, under a live run.
 
 PINS=/sys/fs/bpf/reins
@@ -33,6 +33,33 @@ interrupted_upgrade() {
 	exits 137 env "DIE=$1" timeout 120 "$LATER" --state-dir "$STATE"
 	file_has "/sys/fs/cgroup/reins/$RUN/cgroup.events" 'frozen 1'
 	compgen -G "$PINS/v1/build-*/on_exec" && compgen -G "$PINS/spare/build-*/on_exec"
+}
+
+# A write to a frozen filesystem sleeps where no signal and no freezer reaches it.
+stuck_process_puts_the_upgrade_off() {
+	local writer
+	truncate -s 8M "$CASE/disk"
+	mkfs.ext4 -q "$CASE/disk"
+	modprobe loop
+	mount_for_test -o loop "$CASE/disk" ice
+	fsfreeze --freeze ice
+	at_exit thaw_ice
+	reins run --name stuck --user root -- probe create ice/late >"$CASE/late" &
+	writer=$!
+	eventually pgrep -r D -f '^probe create ice/late'
+	stop_daemon
+	reinsd=$LATER launch_unhealthy_daemon '(stuck) is stuck in the kernel'
+	file_has "/sys/fs/cgroup/reins/$RUN/cgroup.events" 'frozen 0'
+	[[ ! -e $PINS/spare && -e $PINS/v1/signal_owners_map ]] || fail "not undone: $(ls -R $PINS)"
+	thaw_ice
+	eventually file_has "$CASE/late" ok
+	stop_daemon
+	start_daemon
+	wait "$writer"
+}
+
+thaw_ice() {
+	fsfreeze --unfreeze "$WORK/ice" 2>/dev/null || true
 }
 
 # It gets a label, two of a limit's three turns, a standing approval, a tool's grant and a socket.
@@ -74,6 +101,7 @@ test_state_and_record_survive_other_layouts_and_a_kill_half_way() {
 	at_exit unload_programs
 	start_agent_with_a_past
 	begin_patrol
+	stuck_process_puts_the_upgrade_off
 	stop_daemon
 	interrupted_upgrade before
 	start_daemon
