@@ -49,6 +49,12 @@ IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc))
 .PHONY: all binaries clean
 .DELETE_ON_ERROR:
 .SECONDARY:
+# Most goals build in a make of their own, and two of those at once would write the same files.
+ifeq ($(MAKELEVEL),0)
+ifneq ($(word 2,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+endif
 
 all:
 	@scripts/need build

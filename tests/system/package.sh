@@ -49,6 +49,7 @@ helpers_work() {
 	local port=8080
 	mkdir site && echo served >site/page
 	serve_for_test busybox httpd -f -p "127.0.0.1:$port" -h site
+	eventually busybox wget -qO /dev/null "127.0.0.1:$port/page"
 	cat >"$CASE/helpers.yaml" <<-EOF
 		version: 1
 		approver: {command: [echo, allow]}

@@ -91,6 +91,83 @@ test_names_of_labels() {
 	dev_is_served -p many.yaml
 	refuses_dev '32 names of labels' -p more.yaml
 	others_are_served -p more.yaml
+
+	# To carry a name is to keep it, also after the run of its author.
+	POLICIES=(-p more.yaml)
+	start_agent
+	dev_is_served -p more.yaml
+	write_policy carry.yaml '{label: more0, after: read, path: ./more0, carry: true}'
+	refuses_dev '32 names of labels' -p carry.yaml
+}
+
+# A run's file in the catalog names its policies.
+test_a_large_record_counts_as_several_runs() {
+	local deep
+	printf -v deep '%0250d/' {1..12}
+	mkdir -p "$deep"
+	write_policy "${deep}one" '{deny: read, path: /one}'
+	write_policy "${deep}two" '{deny: read, path: /two}'
+	use_own_daemon 'retention: {user_runs: 2}'
+	dev_is_served -p "${deep}one" -p "${deep}two"
+	eventually has_no_live_run
+	refuses_dev 'or fewer large ones'
+	stop_daemon
+	start_daemon
+	refuses_dev 'or fewer large ones'
+	others_are_served -p "${deep}one"
+	others_are_served
+}
+
+# with_mounts DOUBLINGS COMMAND...: as dev, who sees 2^DOUBLINGS more mounts with long names.
+with_mounts() {
+	local deep
+	printf -v deep '%0250d/' {1..14}
+	mkdir -p "$deep"
+	# shellcheck disable=SC2016 # the inner shell expands these
+	unshare --mount bash -ec 'mount -t tmpfs none "$1"
+		for ((i = 0; i < $2; i++)); do mkdir "$1$i" && mount --rbind "$1" "$1$i"; done
+		exec setpriv --reuid dev --regid dev --clear-groups "${@:3}"' - "$deep" "$@"
+}
+
+test_names_of_mounts() {
+	exits 0 with_mounts 4 reins run -- probe true
+	exits 125 with_mounts 11 reins run -- probe true
+	contains "$ERR" "a user's 4 MB"
+	same "$OUT" ''
+	others_are_served
+}
+
+# has_policies RUN COUNT
+has_policies() {
+	count_logged "$1" --op policy
+	((COUNT == $2))
+}
+
+# The daemon looks up the paths of a user's rules, and a filesystem need never answer.
+test_a_user_s_slow_policy_does_not_hold_up_the_host_s_for_others() {
+	local devs_run fuse
+	put key slow/key
+	policy '{deny: read, path: ./slow/key}'
+	start_devs_agent
+	devs_run=$RUN
+	policy '{deny: read, path: /nothing}'
+	start_agent
+	answers ok read key
+	modprobe fuse
+	exec {fuse}<>/dev/fuse
+	at_exit umount -cl "$WORK/slow"
+	mount -ci -t fuse -o "fd=$fuse,rootmode=40000,user_id=0,group_id=0,allow_other" mute slow
+	write_policy /etc/reins/policy.yaml "{deny: read, path: $WORK/key}"
+	at_exit rm /etc/reins/policy.yaml
+	kill -HUP "$DAEMON"
+	eventually has_policies "$RUN" 2
+	answers EACCES read key
+	has_policies "$devs_run" 1
+	umount -cl slow
+	exec {fuse}>&-
+	kill -HUP "$DAEMON"
+	eventually has_policies "$devs_run" 2
+	stop_agent
 }
 
 test_runs_on_record() {
@@ -105,6 +182,12 @@ test_runs_on_record() {
 	touch -d '2 days ago' "$STATE"/journal/*.segment
 	start_daemon
 	dev_is_served
+}
+
+# leave_in_run BYTES
+leave_in_run() {
+	: >/run/filler
+	fallocate -l $(($(df -B1 --output=avail /run | tail -n 1) - $1)) /run/filler
 }
 
 test_room_in_the_runtime_folder() {
@@ -123,9 +206,22 @@ test_room_in_the_runtime_folder() {
 	mount -o remount,size=32M /run
 	dev_is_served
 	at_exit rm /run/filler
-	fallocate -l $(($(df -B1 --output=avail /run | tail -n 1) - (3 << 20))) /run/filler
+	leave_in_run $(((4 << 20) + (200 << 10)))
+	seq -f 'host-%.0f.test' 30000 >hosts
+	write_policy large.yaml '{deny: connect, list: ./hosts}'
+	refuses_dev 'kept for root' -p large.yaml
+	write_policy small.yaml '{deny: connect, host: small.test}'
+	dev_is_served -p small.yaml
+	leave_in_run $((3 << 20))
 	refuses_dev 'kept for root'
-	exits 0 reins run -- probe true
+	start_agent
+	not cp /dev/zero /run/filler 2>/dev/null
+	exits 2 reins pause "$RUN"
+	contains "$ERR" 'paused, but only until'
+	eventually file_has "/sys/fs/cgroup/reins/$RUN/cgroup.events" 'frozen 1'
+	: >/run/filler
+	reins resume "$RUN"
+	answers ok true
 }
 
 root_is_served() {
@@ -134,7 +230,7 @@ root_is_served() {
 
 journal_is_stuck() {
 	answers ok flood file 1 2000
-	file_has "$LOGS/daemon" 'cannot write to the journal'
+	! reins status >/dev/null
 }
 
 test_a_full_disk_empties_only_a_stuffed_undo_store_and_stops_a_user_s_reloads() {

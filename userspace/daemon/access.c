@@ -87,15 +87,59 @@ static uint64_t added_cost(const LivePolicy *policy, size_t run_count, uid_t uid
 	return policy->cost;
 }
 
-int quota_check_runtime(void)
+static uint64_t view_size(const View *view)
+{
+	return view ? protobuf_c_message_get_packed_size(&view->base) : 0;
+}
+
+int quota_check_view(const View *view)
+{
+	if (view_size(view) <= MAX_USER_VIEW_SIZE)
+		return 0;
+	return fail(-E2BIG,
+		    "the names of the run's mounts take more than a user's %d MB; unmount some",
+		    MAX_USER_VIEW_SIZE >> 20);
+}
+
+int quota_check_memory(uid_t uid, const Build *build, const struct run *reloaded)
+{
+	uint64_t cost = added_cost(build->policy, runs.count, uid, reloaded) +
+			view_size(reloaded ? reloaded->state->view : build->view) * KEPT_BYTE_COST;
+
+	for (size_t i = 0; i < runs.count; i++) {
+		const struct run *run = runs.list[i];
+
+		if (is_charged(run, uid, reloaded) && run->policy)
+			cost += added_cost(run->policy->live, i, uid, reloaded) +
+				view_size(run->state->view) * KEPT_BYTE_COST;
+	}
+	if (cost <= MAX_USER_POLICY_COST)
+		return 0;
+	return fail(
+		-ENOSPC,
+		"the policies and mounts of your live runs would need more than %d MB; end some",
+		MAX_USER_POLICY_COST >> 20);
+}
+
+int quota_check_runtime(uint64_t added)
 {
 	struct statvfs disk;
 
-	if (statvfs(RUNTIME_DIR, &disk) == 0 && disk.f_bavail < disk.f_blocks / 8 &&
-	    disk.f_bavail * disk.f_frsize < ROOTS_RUNTIME_ROOM)
+	if (statvfs(RUNTIME_DIR, &disk) == 0 && disk.f_blocks &&
+	    disk.f_bavail * disk.f_frsize <
+		    added + MIN(disk.f_blocks / 8 * disk.f_frsize, ROOTS_RUNTIME_ROOM))
 		return fail(-ENOSPC, "the room that is left in " RUNTIME_DIR
 				     " is kept for root; end some runs");
 	return 0;
+}
+
+/* What is still to be written; the compiler has written the recipe. */
+static uint64_t stashed_size(const struct build *build)
+{
+	const LivePolicy *policy = build->message->policy;
+
+	return protobuf_c_message_get_packed_size(&policy->base) + view_size(build->message->view) +
+	       (policy->has_gateway ? build->tables.count * sizeof(u32) : 0);
 }
 
 /* A replaced policy is kept until the journal has its events. */
@@ -108,30 +152,34 @@ static int check_records(uid_t uid, bool is_reload)
 	return is_reload ? 0 : history_check_room(uid);
 }
 
-int quota_check(uid_t uid, const LivePolicy *policy, const struct run *reloaded)
+static int check_run_count(uid_t uid)
 {
 	size_t own = 0, all = 0;
-	uint64_t cost;
+
+	for (size_t i = 0; i < runs.count; i++) {
+		all += runs.list[i]->state->unprivileged;
+		own += is_charged(runs.list[i], uid, NULL);
+	}
+	if (own >= MAX_USER_RUNS)
+		return fail(-ENOSPC, "you have %d live runs, which is the limit; end some",
+			    MAX_USER_RUNS);
+	if (all >= MAX_ALL_USERS_RUNS)
+		return fail(-ENOSPC, "the host has no room for another run; try again later");
+	return 0;
+}
+
+int quota_check(uid_t uid, const struct build *build, const struct run *reloaded)
+{
+	int err;
 
 	if (uid == 0)
 		return 0;
-	cost = added_cost(policy, runs.count, uid, reloaded);
-	for (size_t i = 0; i < runs.count; i++) {
-		const struct run *run = runs.list[i];
-
-		all += run->state->unprivileged;
-		own += is_charged(run, uid, reloaded);
-		if (is_charged(run, uid, reloaded) && run->policy)
-			cost += added_cost(run->policy->live, i, uid, reloaded);
-	}
-	if (!reloaded && own >= MAX_USER_RUNS)
-		return fail(-ENOSPC, "you have %d live runs, which is the limit; end some",
-			    MAX_USER_RUNS);
-	if (!reloaded && all >= MAX_ALL_USERS_RUNS)
-		return fail(-ENOSPC, "the host has no room for another run; try again later");
-	if (cost > MAX_USER_POLICY_COST)
-		return fail(-ENOSPC,
-			    "the policies of your live runs would need more than %d MB; end some",
-			    MAX_USER_POLICY_COST >> 20);
-	return labels_check_share(policy) ?: check_records(uid, reloaded) ?: quota_check_runtime();
+	err = reloaded ? 0 : check_run_count(uid);
+	if (!err)
+		err = quota_check_memory(uid, build->message, reloaded);
+	if (!err)
+		err = labels_check_share(build->message->policy);
+	if (!err)
+		err = check_records(uid, reloaded);
+	return err < 0 ? err : quota_check_runtime(stashed_size(build));
 }

@@ -24,6 +24,9 @@ char *person_name(uid_t uid);
 /* To a user, another's run is as one that has ended. */
 int run_to_steer(uid_t uid, uint32_t id, struct run **out);
 /* May the user have this policy, in a new run or in place of that of `reloaded`? */
-int quota_check(uid_t uid, const LivePolicy *policy, const struct run *reloaded);
-/* May users add to RUNTIME_DIR? */
-int quota_check_runtime(void);
+int quota_check(uid_t uid, const struct build *build, const struct run *reloaded);
+/* The part of that which holds even if root caused the new policy. */
+int quota_check_memory(uid_t uid, const Build *build, const struct run *reloaded);
+int quota_check_view(const View *view);
+/* May users add so many bytes to RUNTIME_DIR? */
+int quota_check_runtime(uint64_t added);

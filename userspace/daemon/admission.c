@@ -204,7 +204,7 @@ static int check_again(const struct application *application, const struct build
 	if (state->info->attached)
 		return check_cgroup(call->request->cgroup, state->cgroup);
 	err = process_check_outside((pid_t)state->info->pid);
-	return err < 0 ? err : quota_check(call->peer.uid, build->message->policy, NULL);
+	return err < 0 ? err : quota_check(call->peer.uid, build, NULL);
 }
 
 static void on_first_policy(struct order *order, int err, struct build *build)
@@ -254,7 +254,7 @@ static void on_new_policy(struct order *order, int err, struct build *build)
 	if (!err)
 		err = run_to_steer(order->asker, application->state->info->id, &run);
 	if (!err)
-		err = quota_check(order->asker, build->message->policy, run);
+		err = quota_check(order->asker, build, run);
 	if (!err && is_first_gateway(run, build->message->policy))
 		array_push(build->message->warnings, build->message->n_warnings,
 			   xstrdup("the run's processes lack the variables for its new gateway; "

@@ -152,21 +152,29 @@ static void tell_again(struct run *run)
 		run_note_policy(run);
 }
 
+/* Counts it, and returns whether it is open though the kernel no longer has it. */
+static bool take_stock(const RunInfo *run, void *data)
+{
+	(void)data;
+	recorder_totals()->lost += run->lost;
+	history_add(run);
+	if (run_find(run->id))
+		return false;
+	history_add_bulk(run);
+	return !run->ended;
+}
+
 static int settle_catalog(void)
 {
 	_cleanup_(catalog_free) struct catalog catalog = { 0 };
 	_cleanup_(freep) RunInfo **open = NULL;
-	int err = catalog_load(reinsd.state_dir, &catalog);
+	int err = catalog_sift(reinsd.state_dir, take_stock, NULL, &catalog);
 	size_t count = 0;
 
 	for (size_t i = 0; i < runs.count; i++)
 		array_push(open, count, runs.list[i]->info);
-	for (size_t i = 0; i < catalog.count; i++) {
-		recorder_totals()->lost += catalog.runs[i]->lost;
-		history_add(catalog.runs[i]);
-		if (!catalog.runs[i]->ended && !run_find(catalog.runs[i]->id))
-			array_push(open, count, catalog.runs[i]);
-	}
+	for (size_t i = 0; i < catalog.count; i++)
+		array_push(open, count, catalog.runs[i]);
 	if (!err)
 		err = recount(open, count);
 	for (size_t i = 0; i < runs.count && !err; i++)

@@ -40,6 +40,11 @@ struct assembly {
 	struct warnings warnings;
 };
 
+static bool is_for_a_user(const struct order *order)
+{
+	return order->asker && order->asker != NO_ASKER;
+}
+
 static int check_layer(const Layer *layer, uid_t asker)
 {
 	if (strlen(layer->source) >= PATH_MAX)
@@ -71,14 +76,22 @@ static bool has_own_credentials(const Recipe *recipe)
 	return false;
 }
 
-static int receive_own_layers(const struct order *order, Recipe *recipe)
+static int limit_memory(uid_t author)
 {
 	const struct rlimit memory = { MAX_USER_COMPILER_MEMORY, MAX_USER_COMPILER_MEMORY };
-	Request *sent;
-	int err = 0;
 
-	if (order->asker && setrlimit(RLIMIT_AS, &memory) < 0)
-		return fail_errno("cannot limit the compiler's memory");
+	return author && setrlimit(RLIMIT_AS, &memory) < 0
+		       ? fail_errno("cannot limit the compiler's memory")
+		       : 0;
+}
+
+static int receive_own_layers(const struct order *order, Recipe *recipe)
+{
+	Request *sent;
+	int err = limit_memory(order->asker);
+
+	if (err < 0)
+		return err;
 	if (message_read(order->client, &reins__internal__request__descriptor, MAX_MESSAGE_SIZE,
 			 &sent) < 0)
 		return fail(-EBADMSG, "the request's policies are malformed or too large");
@@ -115,7 +128,7 @@ static int gather_own_layers(struct assembly *assembly)
 	recipe->author = assembly->base->author;
 	recipe->author_groups = assembly->base->author_groups;
 	recipe->n_author_groups = assembly->base->n_author_groups;
-	return 0;
+	return limit_memory(recipe->author);
 }
 
 static int find_view(struct assembly *assembly)
@@ -139,6 +152,8 @@ static int find_view(struct assembly *assembly)
 	}
 	err = view_capture(&reinsd.kernel, &from, &context, &assembly->build.view);
 	assembly->view = assembly->build.view;
+	if (!err && state->unprivileged)
+		err = quota_check_view(assembly->view);
 	if (!err)
 		assembly->root = view_is_foreign(assembly->view)
 					 ? xasprintf("/proc/%d/root%s", from.pid, from.root)
@@ -231,7 +246,7 @@ static int load_host_layer(struct assembly *assembly)
 	err = layer_load(HOST_POLICY_FILE, &context, &assembly->recipe.host, NULL);
 	if (!err && assembly->root && *assembly->root && !assembly->order->state->unprivileged)
 		err = add_container_spellings(assembly->recipe.host, context, assembly->root);
-	if (!err || !assembly->order->asker || assembly->order->asker == NO_ASKER)
+	if (!err || !is_for_a_user(assembly->order))
 		return err;
 	/* The cause may quote a file that this user cannot read. */
 	say("%s", failure());
@@ -324,6 +339,9 @@ static int compile(struct assembly *assembly, LivePolicy *policy)
 	if (recipe->author && policy->cost > MAX_USER_POLICY_COST)
 		return fail(-E2BIG, "the policies need more than a user's %d MB; use fewer rules",
 			    MAX_USER_POLICY_COST >> 20);
+	err = is_for_a_user(assembly->order) ? quota_check_runtime(made.recipe.size) : 0;
+	if (err < 0)
+		return err;
 	if (write_all(assembly->order->tables, tables->words, tables->count * sizeof(u32)) < 0)
 		return fail_errno("cannot keep the compiled policy");
 	return stash_put_packed(&recipe_stash, policy->id, made.recipe);

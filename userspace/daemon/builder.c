@@ -105,10 +105,11 @@ static void on_built(void *data, bool is_late)
 	advance(asker);
 }
 
+/* Orders with no asker do not wait for each other. */
 static struct order *first_of(uid_t asker)
 {
 	for (size_t i = 0; i < queue_length; i++)
-		if (queue[i]->asker == asker)
+		if (queue[i]->asker == asker && !(asker == NO_ASKER && queue[i]->has_begun))
 			return queue[i];
 	return NULL;
 }

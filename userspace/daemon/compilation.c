@@ -3,11 +3,8 @@
 #include <openssl/sha.h>
 
 #include "anchor.h"
+#include "daemon/quota.h"
 #include "policy/rule.h"
-
-enum {
-	KEPT_BYTE_COST = 32, /* the daemon's own memory is dearer than the kernel's */
-};
 
 static ProtobufCBinaryData hash(const void *bytes, size_t size)
 {

@@ -50,17 +50,22 @@ static bool is_visible(const struct event *event)
 	return known[place].is_visible;
 }
 
+static bool is_readers(const RunInfo *run, void *data)
+{
+	(void)data;
+	return may_see(reader, run);
+}
+
 static int list_runs(uint32_t id, Response *response)
 {
 	struct catalog catalog = { 0 };
 	RunInfo *one;
-	int err = id ? 0 : catalog_load(reinsd.state_dir, &catalog);
+	int err = id ? 0 : catalog_sift(reinsd.state_dir, is_readers, NULL, &catalog);
 
-	if (id && catalog_get(reinsd.state_dir, id, &one) == 0)
+	if (id && catalog_get(reinsd.state_dir, id, &one) == 0 && may_see(reader, one))
 		array_push(catalog.runs, catalog.count, one);
-	for (size_t i = 0; i < catalog.count; i++)
-		if (may_see(reader, catalog.runs[i]))
-			array_push(response->catalog, response->n_catalog, catalog.runs[i]);
+	response->catalog = catalog.runs;
+	response->n_catalog = catalog.count;
 	/* The cause could name another's run. */
 	return err < 0 ? fail(err, "the list of runs cannot be read; root can see why") : 0;
 }

@@ -8,6 +8,7 @@
 
 enum {
 	RECOUNT_SECONDS = 10,
+	BYTES_OF_A_RUN = 4096,
 };
 
 struct history {
@@ -64,12 +65,20 @@ void history_add(const RunInfo *run)
 	array_push(history->ids, history->count, run->id);
 }
 
+void history_add_bulk(const RunInfo *run)
+{
+	for (size_t size = protobuf_c_message_get_packed_size(&run->base); size > BYTES_OF_A_RUN;
+	     size -= BYTES_OF_A_RUN)
+		history_add(run);
+}
+
 int history_check_room(uid_t user)
 {
 	if (!is_full(history_of(user)))
 		return 0;
 	return fail(-ENOSPC,
-		    "the journal holds %" PRIu64 " runs of yours, which is the limit; root can "
+		    "the journal holds %" PRIu64
+		    " runs of yours, or fewer large ones, which is the limit; root can "
 		    "raise `user_runs` or shorten `age` under `retention` in reinsd.yaml",
 		    limit);
 }

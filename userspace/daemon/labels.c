@@ -81,11 +81,26 @@ static int count_new_names(const LivePolicy *policy)
 	return (int)policy->n_labels - __builtin_popcountll(labels_named_by(policy));
 }
 
+/* Names of others that it would be the first to carry, and so keep until the next boot. */
+static u64 taken_over_by(const LivePolicy *policy)
+{
+	u64 labels = 0;
+
+	for (size_t i = 0; i < policy->n_labels; i++) {
+		int number = policy->carried >> i & 1 ? number_of(policy->labels[i]) : -1;
+
+		if (number >= 0 && authors[number] != policy->author)
+			labels |= 1ULL << number;
+	}
+	return labels & ~reinsd.kernel.contexts->carried;
+}
+
 static int check_room(const LivePolicy *policy, int most)
 {
 	int added = count_new_names(policy);
 
-	if (added && __builtin_popcountll(reinsd.kernel.contexts->named) + added > most)
+	if ((added || taken_over_by(policy)) &&
+	    __builtin_popcountll(reinsd.kernel.contexts->named) + added > most)
 		return fail(-ENOSPC,
 			    "more than %d names of labels would be in use on this host; end some "
 			    "runs, or use the names that other policies have",
@@ -95,7 +110,7 @@ static int check_room(const LivePolicy *policy, int most)
 
 int labels_check_share(const LivePolicy *policy)
 {
-	int added = count_new_names(policy), own = 0;
+	int added = count_new_names(policy) + __builtin_popcountll(taken_over_by(policy)), own = 0;
 
 	for (unsigned i = 0; i < MAX_LABELS; i++)
 		own += reinsd.kernel.contexts->named >> i & 1 && authors[i] == policy->author;
@@ -112,6 +127,7 @@ int labels_number(const LivePolicy *policy, struct tables *tables)
 {
 	struct contexts *contexts = reinsd.kernel.contexts;
 	u8 numbers[MAX_POLICY_LABELS] = { 0 };
+	const u64 taken_over = taken_over_by(policy);
 	int err = check_room(policy, MAX_LABELS);
 
 	if (!err && policy->carried)
@@ -122,7 +138,7 @@ int labels_number(const LivePolicy *policy, struct tables *tables)
 		int number = number_of(policy->labels[i]);
 
 		numbers[i] = (u8)(number < 0 ? __builtin_ctzll(~contexts->named) : number);
-		if (number < 0)
+		if (number < 0 || taken_over >> number & 1)
 			authors[numbers[i]] = policy->author;
 		set_name(numbers[i], policy->labels[i]);
 		contexts->named |= 1ULL << numbers[i];

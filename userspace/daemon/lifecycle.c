@@ -39,6 +39,7 @@ static void forget(struct run *run)
 		inotify_rm_watch(notices, run->watch);
 	stash_remove(&run_stash, run->info->id);
 	gateway_forget(run);
+	history_add_bulk(run->info);
 	run_remove(run);
 	timer_start(tidy_timer, RETRY_MS);
 }
@@ -349,5 +350,9 @@ int run_pause(struct run *run, bool paused)
 	run->state->paused = paused;
 	questions_hurry();
 	err = stash_put(&run_stash, run->info->id, run->state);
+	/* A full /run must not keep a run from being stopped. */
+	if (err < 0 && paused && run_apply_freeze(run) == 0)
+		return fail(err, "the run is paused, but only until the daemon starts again: %s",
+			    failure());
 	return err < 0 ? err : run_apply_freeze(run);
 }

@@ -17,6 +17,8 @@ enum {
 	MAX_USER_DELIVERIES = 512,
 	MAX_ALL_USERS_DELIVERIES = 2048,
 	MAX_USER_POLICY_COST = 256 << 20, /* of all of one user's live runs */
+	KEPT_BYTE_COST = 32,		  /* the daemon's own memory is dearer than the kernel's */
+	MAX_USER_VIEW_SIZE = 4 << 20,	  /* of the mounts that one run sees */
 	MAX_USER_VAULTS_SIZE = 128 << 20, /* environments and certificates, likewise */
 	ROOTS_RUNTIME_ROOM = 64 << 20,	  /* in /run; at most an eighth of it */
 	MAX_USER_LABELS = MAX_POLICY_LABELS,

@@ -1,5 +1,5 @@
-/* Brings live runs up to date, one after another, when reinsd.changes has moved on. */
+/* Brings live runs up to date when reinsd.changes has moved on. */
 #pragma once
 
-/* Starts on the next run that is behind, unless it is at work. */
+/* Each author's runs that are behind go one after another, so a slow policy holds up no other's. */
 void refresh_next(void);

@@ -2,9 +2,11 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "daemon/access.h"
 #include "daemon/aws_files.h"
 #include "daemon/sources.h"
 #include "journal/hex.h"
@@ -67,30 +69,38 @@ static char *folder_of(uint32_t run)
 	return xasprintf(TRUST_DIR "/%08" PRIx32, run);
 }
 
-static int write_file(const char *folder, const char *name, struct text roots, const Vault *vault)
+static int write_file(const struct run *run, const char *name, struct text roots,
+		      const Vault *vault)
 {
 	_cleanup_(buffer_free) struct buffer content = { 0 };
+	char *path = xasprintf("%s/%s.pem", folder_of(run->info->id), name);
+	struct stat old;
+	int err = 0;
 
 	/* It comes first, for a program that reads only one. */
 	buffer_add(&content, text_of_bytes(vault->authority));
 	buffer_add(&content, roots);
-	return file_replace(xasprintf("%s/%s.pem", folder, name), buffer_text(&content), 0644);
+	if (run->state->unprivileged &&
+	    (stat(path, &old) < 0 || (size_t)old.st_size < content.size))
+		err = quota_check_runtime(content.size);
+	return err < 0 ? err : file_replace(path, buffer_text(&content), 0644);
 }
 
-static int write_files(const Vault *vault, const char *folder)
+static int write_files(const struct run *run, const Vault *vault)
 {
 	struct roots all = { 0 };
-	int err = directory_ensure(TRUST_DIR, 0755) ?: directory_ensure(folder, 0755);
+	int err = directory_ensure(TRUST_DIR, 0755)
+			  ?: directory_ensure(folder_of(run->info->id), 0755);
 
 	roots_add(&all, text_of_bytes(vault->system_roots));
 	roots_add(&all, text_of_bytes(vault->own_roots));
 	if (!err)
-		err = write_file(folder, "ca", text_of(NULL), vault);
+		err = write_file(run, "ca", text_of(NULL), vault);
 	if (!err)
-		err = write_file(folder, "bundle", buffer_text(&all.pem), vault);
+		err = write_file(run, "bundle", buffer_text(&all.pem), vault);
 	for (size_t i = 0; i < vault->n_roots && !err; i++)
 		if (*vault->roots[i]->variable)
-			err = write_file(folder, vault->roots[i]->variable,
+			err = write_file(run, vault->roots[i]->variable,
 					 text_of_bytes(vault->roots[i]->certificates), vault);
 	return err;
 }
@@ -143,7 +153,7 @@ int trust_files_renew(Vault *vault, const void *data)
 	}
 	err = certify(vault, run);
 	if (!err)
-		err = write_files(vault, folder_of(run->info->id));
+		err = write_files(run, vault);
 	if (!err)
 		err = aws_files_write(run, vault, folder_of(run->info->id));
 	return err < 0 ? err : link_name(run->info);

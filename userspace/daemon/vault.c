@@ -77,9 +77,10 @@ static uint64_t stored_size(uint32_t run)
 
 static int check_share(const RunInfo *run, const Vault *vault)
 {
-	uint64_t size = protobuf_c_message_get_packed_size(&vault->base);
+	const uint64_t own = protobuf_c_message_get_packed_size(&vault->base);
+	uint64_t size = own;
 
-	if (size <= stored_size(run->id))
+	if (own <= stored_size(run->id))
 		return 0;
 	for (size_t i = 0; i < runs.count; i++) {
 		const struct run *other = runs.list[i];
@@ -93,7 +94,7 @@ static int check_share(const RunInfo *run, const Vault *vault)
 			    "the environments and certificates of your live runs would take "
 			    "more than %d MB; end some",
 			    MAX_USER_VAULTS_SIZE >> 20);
-	return quota_check_runtime();
+	return quota_check_runtime(own);
 }
 
 static int store(uint32_t id, const Vault *vault)

@@ -114,22 +114,14 @@ static int compare_runs(const void *one, const void *other)
 	return (first->started > second->started) - (first->started < second->started);
 }
 
-static int load_entry(const char *state_dir, const char *name, struct catalog *catalog)
+static int load_entry(const char *state_dir, const char *name, RunInfo **out)
 {
-	RunInfo *run = NULL;
-	int err;
-
 	if (strspn(name, "0123456789abcdef") != ID_DIGITS || name[ID_DIGITS])
-		return 0;
-	err = catalog_get(state_dir, (uint32_t)strtoul(name, NULL, 16), &run);
-	if (!err)
-		array_push(catalog->runs, catalog->count, run);
-	/* One bad file must not hide the other runs, and retention may remove one meanwhile. */
-	catalog->damaged += err == -EBADMSG;
-	return err == -EBADMSG || err == -ENOENT ? 0 : err;
+		return -ENOENT;
+	return catalog_get(state_dir, (uint32_t)strtoul(name, NULL, 16), out);
 }
 
-int catalog_load(const char *state_dir, struct catalog *out)
+int catalog_sift(const char *state_dir, catalog_sieve *keeps, void *data, struct catalog *out)
 {
 	_cleanup_(freep) char *folder = catalog_folder(state_dir);
 	_cleanup_(closedirp) DIR *dir = opendir(folder);
@@ -139,9 +131,15 @@ int catalog_load(const char *state_dir, struct catalog *out)
 	if (!dir && errno != ENOENT)
 		return fail_to_read(folder);
 	while (dir && (entry = readdir(dir))) {
-		int err = load_entry(state_dir, entry->d_name, &catalog);
+		_cleanup_(run_info_freep) RunInfo *run = NULL;
+		int err = load_entry(state_dir, entry->d_name, &run);
 
-		if (err < 0) {
+		if (!err && keeps(run, data))
+			array_push(catalog.runs, catalog.count, take_ptr(&run));
+		/* One bad file must not hide the other runs, and retention may remove one
+		 * meanwhile. */
+		catalog.damaged += err == -EBADMSG;
+		if (err < 0 && err != -EBADMSG && err != -ENOENT) {
 			catalog_free(&catalog);
 			return err;
 		}
@@ -150,6 +148,17 @@ int catalog_load(const char *state_dir, struct catalog *out)
 		qsort((void *)catalog.runs, catalog.count, sizeof(*catalog.runs), compare_runs);
 	*out = catalog;
 	return 0;
+}
+
+static bool keeps_all(const RunInfo *run, void *data)
+{
+	(void)run, (void)data;
+	return true;
+}
+
+int catalog_load(const char *state_dir, struct catalog *out)
+{
+	return catalog_sift(state_dir, keeps_all, NULL, out);
 }
 
 void catalog_free(struct catalog *catalog)
@@ -203,19 +212,28 @@ int catalog_find(const struct catalog *catalog, const char *reference, const Run
 	return 0;
 }
 
+struct pruning {
+	const char *state_dir;
+	uint64_t seq;
+	int err;
+};
+
+static bool prune(const RunInfo *run, void *data)
+{
+	struct pruning *pruning = data;
+	_cleanup_(freep) char *path = run_file(pruning->state_dir, run->id);
+
+	if (run->ended && run->last_seq < pruning->seq && unlink(path) < 0)
+		pruning->err = fail_errno("cannot remove %s", path);
+	return false;
+}
+
 int catalog_prune(const char *state_dir, uint64_t seq)
 {
-	_cleanup_(catalog_free) struct catalog catalog = { 0 };
-	int err = catalog_load(state_dir, &catalog);
+	struct pruning pruning = { state_dir, seq, 0 };
+	struct catalog none;
 
-	for (size_t i = 0; !err && i < catalog.count; i++) {
-		const RunInfo *run = catalog.runs[i];
-		_cleanup_(freep) char *path = run_file(state_dir, run->id);
-
-		if (run->ended && run->last_seq < seq && unlink(path) < 0)
-			err = fail_errno("cannot remove %s", path);
-	}
-	return err;
+	return catalog_sift(state_dir, prune, &pruning, &none) ?: pruning.err;
 }
 
 uint64_t policy_mark(struct text digest)

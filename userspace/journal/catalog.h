@@ -32,6 +32,9 @@ void run_info_free(RunInfo *run);
 DEFINE_CLEANUP(RunInfo *, run_info_free)
 
 int catalog_load(const char *state_dir, struct catalog *out);
+typedef bool catalog_sieve(const RunInfo *run, void *data);
+/* Shows it each run, in no order, and loads only those that it keeps. */
+int catalog_sift(const char *state_dir, catalog_sieve *keeps, void *data, struct catalog *out);
 void catalog_free(struct catalog *catalog);
 /* By an id, a unique prefix of one, or an agent's name, which means its latest run. */
 int catalog_find(const struct catalog *catalog, const char *reference, const RunInfo **out);
