@@ -192,6 +192,8 @@ int action_conclude(struct action *action);
 /* Adds a field, from kernel memory. */
 int action_add(struct action *action, u32 field, u64 address, u32 size);
 int action_add_string(struct action *action, u32 field, u64 address);
+/* Notes the run's first view, and that it has been root. */
+int tools_note_past(struct action *action);
 /* Puts the current process's tools into the situation. Returns whether they are up to date. */
 int tools_load(struct action *action);
 /* Brings them up to date first. This is slow, and uses action->other. */
@@ -251,12 +253,13 @@ static __always_inline struct action *observation_begin(int run_slot, enum op op
 	return action;
 }
 
-/* Would tools_load() find anything to do? */
-static __always_inline bool tools_need_loading(const struct action *action,
-					       const struct task_struct *task)
+static __always_inline void action_take_tools(struct action *action,
+					      const struct task_struct *current)
 {
-	return action->tools.is_wanted || !action->tools.has_view ||
-	       (!action->tools.has_root && !task->real_cred->euid.val);
+	if (!action->tools.has_view || (!action->tools.has_root && !current->real_cred->euid.val))
+		tools_note_past(action);
+	if (action->tools.is_wanted && !tools_load(action))
+		tools_refresh(action);
 }
 
 /* An action of the current task that gets a verdict. With NULL, the hook must refuse. */
@@ -271,8 +274,7 @@ static __always_inline struct action *action_begin(int run_slot, enum op op)
 	action->record.flags = RECORD_JUDGED;
 	action->can_wait = true;
 	action->matcher.situation.task = task->pid;
-	if (tools_need_loading(action, task) && !tools_load(action))
-		tools_refresh(action);
+	action_take_tools(action, task);
 	return action;
 }
 

@@ -185,6 +185,19 @@ __noinline int rule_key(tables_ref tables, u32 index)
 	return rule ? (int)rule->key : 0;
 }
 
+static __always_inline bool has_tool(u64 tools, u8 number_plus_one)
+{
+	return !number_plus_one || tools >> (number_plus_one - 1U) % MAX_TOOLS & 1;
+}
+
+static __always_inline bool has_granted_tools(const struct situation *situation,
+					      const struct table_rule *rule)
+{
+	return !(rule->by | rule->under) ||
+	       (has_tool(situation->named.by & situation->granted.by, rule->by) &&
+		has_tool(situation->named.under & situation->granted.under, rule->under));
+}
+
 static __always_inline bool rule_fits(tables_ref tables, struct matcher *matcher,
 				      const struct table_rule *rule, u32 index)
 {
@@ -202,14 +215,15 @@ static __always_inline bool rule_fits(tables_ref tables, struct matcher *matcher
 			return false;
 	}
 #endif
-	if (!rule_is_conditional(rule))
-		return true;
-	/* The commonest case needs no call. */
-	if (situation->supposition | rule->by | rule->under
-		    ? !situation_fits(situation, rule, index, matcher->any_port)
-		    : !labels_fit(situation, rule))
+	if (situation->supposition | matcher->any_port)
+		return !rule_is_conditional(rule) ||
+		       (situation_fits(situation, rule, index, matcher->any_port) &&
+			(!rule->limit || matcher->any_port || limit_admits(situation, rule)));
+	/* The commonest cases need no call. */
+	if (!labels_fit(situation, rule) ||
+	    (!has_granted_tools(situation, rule) && !situation_fits(situation, rule, index, false)))
 		return false;
-	return !rule->limit || matcher->any_port || limit_admits(situation, rule);
+	return !rule->limit || tally_take(situation, rule);
 }
 
 static inline void keep_stricter(u8 *verdict, u16 *index, const struct table_rule *rule, u32 which)

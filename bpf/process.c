@@ -16,8 +16,8 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 	if (slot < 0)
 		return 0;
 	action = action_at(action_claim(slot, OP_FORK));
-	if (action && action->tools.is_wanted && !tools_load(action))
-		tools_refresh(action);
+	if (action && action->tools.is_wanted)
+		action_take_tools(action, parent);
 	tools_inherit(slot, process_key(child));
 	if (action) {
 		describe_actor(&action->record.actor, child);

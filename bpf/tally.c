@@ -85,12 +85,6 @@ static __always_inline u64 *slot_of(const struct situation *situation,
 	return &page->slots[index % PAGE_SLOTS];
 }
 
-enum attempt {
-	ATTEMPT_SPENT,
-	ATTEMPT_TAKEN,
-	ATTEMPT_OVERTAKEN,
-};
-
 static __always_inline bool was_spent(const struct situation *situation, u32 key)
 {
 	u32 task = situation->task;
@@ -99,36 +93,41 @@ static __always_inline bool was_spent(const struct situation *situation, u32 key
 	return spent && *spent == key;
 }
 
-__noinline int tally_attempt(struct situation *situation, struct tally_turn *tally, u32 period)
+/* Takes the ring's next slot for `window` milliseconds. */
+static __always_inline bool take_turn(struct situation *situation, struct tally_turn *tally,
+				      u64 window)
 {
-	struct run_context *context = situation ? context_in_slot(situation->run_slot) : NULL;
-	u64 *turn, *slot, old, tag, now;
-	bool is_mine = false;
+	struct run_context *context = context_in_slot(situation->run_slot);
+	u64 *turn;
 
-	if (!situation || !tally || !context ||
-	    (context->has_spent && was_spent(situation, tally->key)))
-		return ATTEMPT_SPENT;
+	if (!context || (context->has_spent && was_spent(situation, tally->key)))
+		return false;
 	turn = turn_of(situation, context, tally->key);
-	if (!turn)
-		return ATTEMPT_SPENT;
-	tally->turn = *(volatile u64 *)turn;
-	slot = slot_of(situation, tally);
-	if (!slot)
-		return ATTEMPT_SPENT;
-	old = *(volatile u64 *)slot;
-	tag = (tally->turn + 1) & TURN_MASK;
-	situation->tallies.time = bpf_ktime_get_boot_ns();
-	now = situation->tallies.time / NS_PER_MS;
-	if (!old || (old & TURN_MASK) != tag) {
-		if (old >> TURN_BITS >= now)
-			return sequence_of(turn) == tally->turn ? ATTEMPT_SPENT : ATTEMPT_OVERTAKEN;
-		is_mine = __sync_val_compare_and_swap(slot, old,
-						      (now + period_seconds(period) * MS_PER_SECOND)
-								      << TURN_BITS |
-							      tag) == old;
+#pragma nounroll
+	for (int i = 0; turn && i < MAX_TRIES; i++) {
+		const u64 mine = tally->turn = *(volatile u64 *)turn, tag = (mine + 1) & TURN_MASK;
+		u64 *slot = slot_of(situation, tally), old, now;
+		bool is_taken;
+
+		if (!slot)
+			return false;
+		old = *(volatile u64 *)slot;
+		situation->tallies.time = bpf_ktime_get_boot_ns();
+		now = situation->tallies.time / NS_PER_MS;
+		is_taken = old && (old & TURN_MASK) == tag;
+		if (!is_taken && old >> TURN_BITS >= now) {
+			if (sequence_of(turn) == mine)
+				return false;
+			continue;
+		}
+		if (!is_taken && __sync_val_compare_and_swap(
+					 slot, old, (now + window) << TURN_BITS | tag) == old) {
+			__sync_val_compare_and_swap(turn, mine, mine + 1);
+			return true;
+		}
+		__sync_val_compare_and_swap(turn, mine, mine + 1);
 	}
-	__sync_val_compare_and_swap(turn, tally->turn, tally->turn + 1);
-	return is_mine ? ATTEMPT_TAKEN : ATTEMPT_OVERTAKEN;
+	return false;
 }
 
 __noinline int tally_take(struct situation *situation, const struct table_rule *rule)
@@ -150,15 +149,9 @@ __noinline int tally_take(struct situation *situation, const struct table_rule *
 	tally = &tallies->taken[count];
 	tally->key = rule->key;
 	tally->limit = rule->limit;
-	for (int i = 0; i < MAX_TRIES; i++) {
-		enum attempt attempt = tally_attempt(situation, tally, rule->period);
-
-		if (attempt == ATTEMPT_SPENT)
-			break;
-		if (attempt == ATTEMPT_TAKEN) {
-			tallies->count++;
-			return true;
-		}
+	if (take_turn(situation, tally, period_seconds(rule->period) * MS_PER_SECOND)) {
+		tallies->count++;
+		return true;
 	}
 	tallies->spent_key = rule->key;
 	return false;

@@ -36,24 +36,30 @@ static __always_inline void hand_over(struct action *action, const struct proces
 		action_refuse(action, REFUSAL_CORE);
 }
 
-__noinline int tools_load(struct action *action)
+/* A reload may bring tools to any run, and its past counts then. */
+__noinline int tools_note_past(struct action *action)
 {
 	struct run_context *context = action ? context_in_slot(action->run_slot) : NULL;
 	const struct task_struct *task = bpf_get_current_task_btf();
-	const struct process_tools *process;
 
 	if (!action || !context)
-		return true;
-	/* A reload may bring tools to any run, and its past counts then. */
-	if (!context->has_root && !task->real_cred->euid.val)
-		context->has_root = true;
+		return 0;
+	if (!task->real_cred->euid.val)
+		context->has_root = action->tools.has_root = true;
 	if (!context->view)
 		context->view = view_of(task);
-	if (!action->tools.is_wanted)
+	return 0;
+}
+
+__noinline int tools_load(struct action *action)
+{
+	const struct process_tools *process;
+
+	if (!action)
 		return true;
-	process = tools_of(process_key(task), action->record.actor.run);
+	process = tools_of_actor(action);
 	if (!process || process->policy != action->record.policy ||
-	    process->has_root != context->has_root)
+	    process->has_root != action->tools.has_root)
 		return false;
 	hand_over(action, process);
 	return true;
