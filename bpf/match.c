@@ -198,6 +198,22 @@ static __always_inline bool has_granted_tools(const struct situation *situation,
 		has_tool(situation->named.under & situation->granted.under, rule->under));
 }
 
+/* As situation_fits(), but the commonest cases need no call. */
+static __always_inline bool conditions_fit(struct situation *situation,
+					   const struct table_rule *rule, u32 index,
+					   bool any_program)
+{
+	if (situation->supposition | any_program) {
+		if (!rule_is_conditional(rule))
+			return true;
+	} else if (!labels_fit(situation, rule)) {
+		return false;
+	} else if (has_granted_tools(situation, rule)) {
+		return true;
+	}
+	return situation_fits(situation, rule, index, any_program);
+}
+
 static __always_inline bool rule_fits(tables_ref tables, struct matcher *matcher,
 				      const struct table_rule *rule, u32 index)
 {
@@ -215,15 +231,8 @@ static __always_inline bool rule_fits(tables_ref tables, struct matcher *matcher
 			return false;
 	}
 #endif
-	if (situation->supposition | matcher->any_port)
-		return !rule_is_conditional(rule) ||
-		       (situation_fits(situation, rule, index, matcher->any_port) &&
-			(!rule->limit || matcher->any_port || limit_admits(situation, rule)));
-	/* The commonest cases need no call. */
-	if (!labels_fit(situation, rule) ||
-	    (!has_granted_tools(situation, rule) && !situation_fits(situation, rule, index, false)))
-		return false;
-	return !rule->limit || tally_take(situation, rule);
+	return conditions_fit(situation, rule, index, matcher->any_port) &&
+	       (!rule->limit || matcher->any_port || limit_admits(situation, rule));
 }
 
 static inline void keep_stricter(u8 *verdict, u16 *index, const struct table_rule *rule, u32 which)

@@ -12,7 +12,6 @@ enum {
 	PAGE_SLOTS = 128,
 	TURN_BITS = 20,
 	TURN_MASK = (1 << TURN_BITS) - 1,
-	MAX_TRIES = 8,
 	MS_PER_SECOND = 1000,
 	NS_PER_MS = 1000000,
 };
@@ -93,68 +92,56 @@ static __always_inline bool was_spent(const struct situation *situation, u32 key
 	return spent && *spent == key;
 }
 
-/* Takes the ring's next slot for `window` milliseconds. */
-static __always_inline bool take_turn(struct situation *situation, struct tally_turn *tally,
-				      u64 window)
+static __always_inline enum attempt try_turn(struct situation *situation, struct tally_turn *tally,
+					     const struct table_rule *rule)
 {
 	struct run_context *context = context_in_slot(situation->run_slot);
-	u64 *turn;
+	u64 *turn, *slot, mine, old, tag, now;
 
-	if (!context || (context->has_spent && was_spent(situation, tally->key)))
-		return false;
-	turn = turn_of(situation, context, tally->key);
-#pragma nounroll
-	for (int i = 0; turn && i < MAX_TRIES; i++) {
-		const u64 mine = tally->turn = *(volatile u64 *)turn, tag = (mine + 1) & TURN_MASK;
-		u64 *slot = slot_of(situation, tally), old, now;
-		bool is_taken;
+	if (!context || (context->has_spent && was_spent(situation, rule->key)))
+		return ATTEMPT_SPENT;
+	turn = turn_of(situation, context, rule->key);
+	if (!turn)
+		return ATTEMPT_SPENT;
+	mine = *(volatile u64 *)turn;
+	*tally = (struct tally_turn){ mine, rule->key, rule->limit };
+	slot = slot_of(situation, tally);
+	if (!slot)
+		return ATTEMPT_SPENT;
+	old = *(volatile u64 *)slot;
+	situation->tallies.time = bpf_ktime_get_boot_ns();
+	now = situation->tallies.time / NS_PER_MS;
+	tag = (mine + 1) & TURN_MASK;
+	if (!old || (old & TURN_MASK) != tag) {
+		u64 free_again = now + period_seconds(rule->period) * MS_PER_SECOND;
 
-		if (!slot)
-			return false;
-		old = *(volatile u64 *)slot;
-		situation->tallies.time = bpf_ktime_get_boot_ns();
-		now = situation->tallies.time / NS_PER_MS;
-		is_taken = old && (old & TURN_MASK) == tag;
-		if (!is_taken && old >> TURN_BITS >= now) {
-			if (sequence_of(turn) == mine)
-				return false;
-			continue;
-		}
-		if (!is_taken && __sync_val_compare_and_swap(
-					 slot, old, (now + window) << TURN_BITS | tag) == old) {
+		if (old >> TURN_BITS >= now)
+			return sequence_of(turn) == mine ? ATTEMPT_SPENT : ATTEMPT_OVERTAKEN;
+		if (__sync_val_compare_and_swap(slot, old, free_again << TURN_BITS | tag) == old) {
 			__sync_val_compare_and_swap(turn, mine, mine + 1);
-			return true;
+			situation->tallies.count++;
+			return ATTEMPT_TAKEN;
 		}
-		__sync_val_compare_and_swap(turn, mine, mine + 1);
 	}
-	return false;
+	__sync_val_compare_and_swap(turn, mine, mine + 1);
+	return ATTEMPT_OVERTAKEN;
 }
 
-__noinline int tally_take(struct situation *situation, const struct table_rule *rule)
+__noinline int tally_attempt(struct situation *situation, const struct table_rule *rule)
 {
 	struct tallies *tallies;
-	struct tally_turn *tally;
 	u64 count;
 
 	if (!situation || !rule)
-		return false;
+		return ATTEMPT_IMPOSSIBLE;
 	tallies = &situation->tallies;
 	for (u32 i = 0; i < MAX_TALLIES && i < *(volatile u32 *)&tallies->count; i++)
 		if (tallies->taken[i].key == rule->key)
-			return true;
+			return ATTEMPT_TAKEN;
 	count = tallies->count;
 	barrier_var(count);
-	if (count >= MAX_TALLIES)
-		return false;
-	tally = &tallies->taken[count];
-	tally->key = rule->key;
-	tally->limit = rule->limit;
-	if (take_turn(situation, tally, period_seconds(rule->period) * MS_PER_SECOND)) {
-		tallies->count++;
-		return true;
-	}
-	tallies->spent_key = rule->key;
-	return false;
+	return count < MAX_TALLIES ? try_turn(situation, &tallies->taken[count], rule)
+				   : ATTEMPT_IMPOSSIBLE;
 }
 
 /* If others have taken later slots meanwhile, this one serves again when the ring comes round. */

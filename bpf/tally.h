@@ -6,8 +6,37 @@
 
 #ifdef __bpf__
 
+enum {
+	MAX_TALLY_TRIES = 8,
+};
+
+enum attempt {
+	ATTEMPT_TAKEN,
+	ATTEMPT_OVERTAKEN, /* by another task */
+	ATTEMPT_SPENT,
+	ATTEMPT_IMPOSSIBLE, /* too many limits count this action */
+};
+
+int tally_attempt(struct situation *situation, const struct table_rule *rule);
+
 /* Returns whether the limit had room. One action is counted once, however often this is called. */
-int tally_take(struct situation *situation, const struct table_rule *rule);
+static __always_inline bool tally_take(struct situation *situation, const struct table_rule *rule)
+{
+#pragma unroll
+	for (int i = 0; i < MAX_TALLY_TRIES; i++) {
+		enum attempt attempt = tally_attempt(situation, rule);
+
+		if (attempt == ATTEMPT_TAKEN)
+			return true;
+		if (attempt == ATTEMPT_IMPOSSIBLE)
+			return false;
+		if (attempt == ATTEMPT_SPENT)
+			break;
+	}
+	situation->tallies.spent_key = rule->key;
+	return false;
+}
+
 /* Ends an action. One that did not happen gives back what it took. */
 int tallies_close(struct situation *situation, bool has_happened, bool is_held);
 
