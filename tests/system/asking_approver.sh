@@ -116,6 +116,30 @@ test_few_approvers_run_at_once_and_people_can_answer_first() {
 	done
 }
 
+# ask_as UID: a run with four questions.
+ask_as() {
+	SUDO_UID=$1 governed --user root -- probe processes read f{1..4} >/dev/null 2>&1 &
+	disown
+}
+
+test_users_approvers_leave_room_for_root_s() {
+	local uid
+	put f{1..4}
+	policy '{ask: read, path: "./f?"}'
+	approver ': >started.$$; exec sleep 600'
+	chmod 1777 "$CASE"
+	for uid in {6001..6005}; do
+		set_for_test /etc/passwd "$(</etc/passwd)"$'\n'"asker$uid:*:$uid:$uid::/:/bin/false"
+	done
+	for uid in {6001..6004}{,,,} 6005; do
+		ask_as "$uid"
+	done
+	patience=80 eventually questions_are 68
+	patience=80 eventually approvers_are 64
+	ask_as 0
+	eventually approvers_are 68
+}
+
 test_the_example_script_answers_real_questions() {
 	put main.o main.c
 	cp "$TOP"/examples/approve-by-script "$CASE"

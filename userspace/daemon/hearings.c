@@ -10,7 +10,7 @@
 enum {
 	MAX_RUN_HEARINGS = 4,
 	MAX_OWNER_HEARINGS = 16,
-	MAX_HEARINGS = 64,
+	MAX_ALL_USERS_HEARINGS = 64,
 };
 
 struct hearing {
@@ -20,19 +20,20 @@ struct hearing {
 	int line, far_end; /* to the child */
 };
 
-static struct hearing *hearings[MAX_HEARINGS];
+static struct hearing *hearings[MAX_ALL_USERS_HEARINGS + MAX_OWNER_HEARINGS]; /* and root's */
 static size_t hearing_count;
 
 static bool has_room_for(const RunInfo *run)
 {
-	size_t of_run = 0, of_owner = 0;
+	size_t of_run = 0, of_owner = 0, of_users = 0;
 
 	for (size_t i = 0; i < hearing_count; i++) {
 		of_run += hearings[i]->run == run->id;
 		of_owner += hearings[i]->owner == run->owner;
+		of_users += hearings[i]->owner != 0;
 	}
 	return of_run < MAX_RUN_HEARINGS && of_owner < MAX_OWNER_HEARINGS &&
-	       hearing_count < MAX_HEARINGS;
+	       (!run->owner || of_users < MAX_ALL_USERS_HEARINGS);
 }
 
 static void pass_on(struct question *question, const char *why)
