@@ -1,6 +1,7 @@
 /* <git-dir> and <git-hooks>, from files laid out as git does, and as an agent might. */
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "support/policy_kit.h"
 
 static void make_git_folder(const char *path)
@@ -121,6 +122,69 @@ static void hooks_paths_are_found_in_every_config_file(void **state)
 	assert_answer("write longer/a", "allow");
 }
 
+/* What `git config core.hooksPath` prints for each. */
+static void a_hooks_path_is_read_as_git_reads_it(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "[core]\nhooksPath = \\\n    a\n", "a" },
+		{ "[core]\r\nhooksPath = a\\\r\nb\r\n", "ab" },
+		{ "[core]\nhooksPath = \"\" a \\\n\n", "a " },
+		{ "[core]\nhooksPath = a\\tb\\nc\\b\n", "a\tb\nc\b" },
+		{ "[core]\nhooksPath = a\f\n", "a\f" },
+		{ "[a]\r\nb = c\\\r\n[d]\\\r\n\r\n[core]\r\nb = \\\r\n[d]\r\nhooksPath = a\r\n",
+		  "a" },
+		{ "[includeIf \"gitdir:**/[a-z][a-z]*/\"]\npath = more\n", "more" },
+		{ "[a \"\\\"]#\"] [core] hooksPath = a\n", "a" },
+	};
+
+	(void)state;
+	make_git_folder(".git");
+	kit_write(".git/more", "[core]\nhooksPath = more\n");
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		_cleanup_(freep) char *expected =
+			xasprintf("%s/%s", kit_context.workspace, cases[i][1]);
+		const Rule *rule;
+
+		kit_write(".git/config", cases[i][0]);
+		load();
+		rule = kit_policy.layers[0]->rules[0];
+		assert_string_equal(rule->targets[rule->n_targets - 1], expected);
+	}
+}
+
+static void a_tilde_is_the_home_folder_whatever_slashes_follow(void **state)
+{
+	(void)state;
+	make_git_folder(".git");
+	kit_write(".git/config", "[core]\nhooksPath = ~//a\n");
+	load();
+	assert_answer("write ~/a/pre-commit", "deny hooks");
+	kit_write(".git/config", "[core]\nhooksPath = ~\n");
+	load();
+	assert_answer("write ~/pre-commit", "deny hooks");
+}
+
+static void a_nul_in_a_config_hides_nothing(void **state)
+{
+	static const char config[] = "# \0\n[core]\nhooksPath = a\0b\n";
+
+	(void)state;
+	make_git_folder(".git");
+	assert_int_equal(
+		file_replace(".git/config", (struct text){ config, sizeof(config) - 1 }, 0644), 0);
+	load();
+	assert_answer("write a/pre-commit", "deny hooks");
+}
+
+static void a_pointer_s_path_may_hold_a_line_end(void **state)
+{
+	(void)state;
+	make_git_folder("a\nb");
+	kit_write(".git", "gitdir: a\nb\r\n");
+	load();
+	assert_answer("write a\nb/hooks/pre-commit", "deny hooks");
+}
+
 static void a_hooks_path_opens_nothing_and_stops_no_work(void **state)
 {
 	(void)state;
@@ -180,6 +244,10 @@ int main(void)
 		POLICY_TEST(a_submodule_leads_to_its_own_git_folder),
 		POLICY_TEST(a_planted_pointer_opens_no_other_repository),
 		POLICY_TEST(hooks_paths_are_found_in_every_config_file),
+		POLICY_TEST(a_hooks_path_is_read_as_git_reads_it),
+		POLICY_TEST(a_tilde_is_the_home_folder_whatever_slashes_follow),
+		POLICY_TEST(a_nul_in_a_config_hides_nothing),
+		POLICY_TEST(a_pointer_s_path_may_hold_a_line_end),
 		POLICY_TEST(a_hooks_path_opens_nothing_and_stops_no_work),
 		POLICY_TEST(hooks_behind_a_symlink_are_covered_with_the_link),
 		POLICY_TEST(a_fifo_in_place_of_a_file_is_not_opened),

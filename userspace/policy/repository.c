@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "policy/resolve.h"
+#include "policy/spelling.h"
 
 enum {
 	MAX_FILE_SIZE = 1 << 20,
@@ -49,63 +50,116 @@ static char *real_path(const struct repository *repository, const char *folder, 
 	return access(name, F_OK) == 0 ? take_ptr(&real) : NULL;
 }
 
-/* NULL for anything but a small regular file: opening a device or a FIFO could act, or hang. */
-static char *read_regular(const char *path)
+/* Nothing for anything but a small regular file: opening a device or a FIFO could act, or hang. */
+static void read_regular(const char *path, struct buffer *out)
 {
 	_cleanup_(closep) int handle = open(path, O_PATH | O_CLOEXEC), fd = -1;
-	_cleanup_(freep) char *name = xasprintf("/proc/self/fd/%d", handle), *text = NULL;
+	_cleanup_(freep) char *name = xasprintf("/proc/self/fd/%d", handle);
 	struct stat status;
+	size_t size;
 
 	if (handle < 0 || fstat(handle, &status) < 0 || !S_ISREG(status.st_mode) ||
 	    !status.st_size || status.st_size > MAX_FILE_SIZE)
-		return NULL;
+		return;
+	size = (size_t)status.st_size;
 	fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	text = xcalloc((size_t)status.st_size + 1, 1);
-	return fd < 0 || read_all(fd, text, (size_t)status.st_size) < 0 ? NULL : take_ptr(&text);
+	if (fd >= 0 && read_all(fd, buffer_reserve(out, size), size) == 0)
+		buffer_commit(out, size);
 }
 
-static char *read_text(const struct repository *repository, const char *folder, const char *path)
+static struct buffer read_text(const struct repository *repository, const char *folder,
+			       const char *path)
 {
 	_cleanup_(freep) char *real = real_path(repository, folder, path);
 	_cleanup_(freep) char *name = real ? from_here(repository, real) : NULL;
+	struct buffer text = { 0 };
 
-	return name ? read_regular(name) : NULL;
+	if (name)
+		read_regular(name, &text);
+	return text;
 }
 
-/* Where a file of one line, such as "gitdir: ../x", leads. NULL if nowhere. */
+/* Where a file such as "gitdir: ../x" leads. NULL if nowhere. Only the last line ends are cut. */
 static char *follow_pointer(const struct repository *repository, const char *folder,
 			    const char *name, const char *prefix)
 {
-	_cleanup_(freep) char *text = read_text(repository, folder, name);
+	_cleanup_(buffer_free) struct buffer text = read_text(repository, folder, name);
 
-	if (!text || !starts_with(text, prefix))
+	if (!text.size || !starts_with(text.bytes, prefix))
 		return NULL;
-	text[strcspn(text, "\r\n")] = 0;
-	return real_path(repository, folder, text + strlen(prefix));
+	while (text.size && is_one_of(text.bytes[text.size - 1], "\r\n"))
+		text.bytes[--text.size] = 0;
+	return real_path(repository, folder, text.bytes + strlen(prefix));
 }
 
-/* Takes a setting's value up to the end of its line, without quotes, escapes and comments. */
-static char *take_value(const char **rest)
+/* CRLF and the end of the text both read as a newline. */
+static char take_byte(struct text *rest)
+{
+	if (text_starts_with(*rest, "\r\n"))
+		text_take(rest, 1);
+	return rest->size ? *text_take(rest, 1).bytes : '\n';
+}
+
+/* Takes the rest of the line, or up to one of `stops`. Returns the last byte taken. */
+static char take_past(struct text *rest, const char *stops)
+{
+	char byte;
+
+	do
+		byte = take_byte(rest);
+	while (byte != '\n' && !is_one_of(byte, stops));
+	return byte;
+}
+
+/* What follows a backslash. A newline there joins two lines. */
+static void take_escape(struct text *rest, struct buffer *value)
+{
+	char byte = take_byte(rest);
+
+	if (byte == 'n' || byte == 't' || byte == 'b')
+		buffer_append(value, byte == 'n' ? "\n" : byte == 't' ? "\t" : "\b", 1);
+	else if (byte != '\n')
+		buffer_append(value, &byte, 1);
+}
+
+/* Takes a setting's value and the rest of its line, without quotes, escapes and comments. */
+static char *take_value(struct text *rest)
 {
 	_cleanup_(buffer_free) struct buffer value = { 0 };
-	const char *at = *rest + strspn(*rest, " \t");
 	bool quoted = false;
 	size_t kept = 0;
+	char byte;
 
-	buffer_append(&value, "", 0);
-	for (; *at && *at != '\n' && (quoted || !strchr("#;", *at)); at++) {
-		bool escaped = *at == '\\' && at[1];
+	while ((byte = take_byte(rest)) != '\n' && (quoted || !is_one_of(byte, "#;"))) {
+		bool is_blank = !quoted && is_one_of(byte, " \t\r");
 
-		at += escaped;
-		if (*at == '"' && !escaped)
+		if (byte == '\\')
+			take_escape(rest, &value);
+		else if (byte == '"')
 			quoted = !quoted;
-		else if (*at != '\n')
-			buffer_append(&value, at, 1);
-		if (quoted || !isspace((unsigned char)*at))
+		else if (!is_blank || value.size)
+			buffer_append(&value, &byte, 1);
+		if (!is_blank)
 			kept = value.size;
 	}
-	*rest = at;
-	return xstrndup(value.bytes, kept);
+	if (byte != '\n')
+		take_past(rest, "");
+	return text_to_string((struct text){ value.bytes, kept });
+}
+
+/* The name of a subsection is in quotes, and may hold brackets. */
+static void take_heading(struct text *rest)
+{
+	char byte;
+
+	for (bool quoted = false; (byte = take_past(rest, quoted ? "\"\\" : "\"]")) != '\n';) {
+		if (byte == ']')
+			return;
+		if (byte == '"')
+			quoted = !quoted;
+		else
+			take_byte(rest);
+	}
 }
 
 static bool is_word(const char *at, const char *word)
@@ -116,35 +170,37 @@ static bool is_word(const char *at, const char *word)
 	       at[length] != '-';
 }
 
-/* Appends every value that the text of a config file gives to SECTION.KEY. */
-static void find_values(const char *text, const char *section, const char *key, struct strings *out)
+/* Appends every value that a config file gives to SECTION.KEY. git reads on past a NUL. */
+static void find_values(const struct buffer *text, const char *section, const char *key,
+			struct strings *out)
 {
 	bool inside = false;
 
-	for (const char *at = text; at && *(at += strspn(at, " \t\r\n\xef\xbb\xbf"));) {
+	for (struct text rest = buffer_text(text); rest.size;) {
 		_cleanup_(freep) char *value = NULL;
-		bool wanted = inside && is_word(at, key);
+		bool wanted;
+		char stop;
 
-		if (*at == '[') {
-			inside = is_word(at + 1, section);
-			at += strcspn(at, "]\n");
-			at += *at == ']';
+		text_take(&rest, strspn(rest.bytes, " \t\r\n" BOM));
+		if (*rest.bytes == '[') {
+			inside = is_word(rest.bytes + 1, section);
+			take_heading(&rest);
 			continue;
 		}
-		at += strcspn(at, "=#;\n");
-		if (*at == '=') {
-			at++;
-			value = take_value(&at);
-		}
+		wanted = inside && is_word(rest.bytes, key);
+		stop = take_past(&rest, "=#;");
+		if (stop == '=')
+			value = take_value(&rest);
+		else if (stop != '\n')
+			take_past(&rest, "");
 		if (wanted && value && *value && out->count < MAX_VALUES)
 			strings_take(out, take_ptr(&value));
-		at += strcspn(at, "\n");
 	}
 }
 
 static char *setting_path(const char *value, const char *folder, const char *home)
 {
-	return starts_with(value, "~/") ? join(home, value + 2) : join(folder, value);
+	return path_beneath(value, "~") ? xasprintf("%s%s", home, value + 1) : join(folder, value);
 }
 
 /* Every core.hooksPath that could apply: an `includeIf` counts whatever its condition. */
@@ -160,11 +216,12 @@ static void find_hooks_paths(const struct repository *repository, struct strings
 	strings_take(&files, join(repository->own, "config.worktree"));
 	for (size_t i = 0; i < files.count && i < MAX_VALUES; i++) {
 		_cleanup_(strings_free) struct strings included = { 0 };
-		_cleanup_(freep) char *text = read_text(repository, "/", files.list[i]);
+		_cleanup_(buffer_free) struct buffer text =
+			read_text(repository, "/", files.list[i]);
 
-		find_values(text, "core", "hooksPath", out);
-		find_values(text, "include", "path", &included);
-		find_values(text, "includeIf", "path", &included);
+		find_values(&text, "core", "hooksPath", out);
+		find_values(&text, "include", "path", &included);
+		find_values(&text, "includeIf", "path", &included);
 		*strrchr(files.list[i], '/') = 0;
 		for (size_t j = 0; j < included.count; j++)
 			strings_take(&files, setting_path(included.list[j], files.list[i], home));
@@ -233,7 +290,8 @@ static bool same_path(const char *one, const char *other)
 static bool points_back(const struct repository *repository)
 {
 	_cleanup_(freep) char *dot_git = xasprintf("%s/.git", repository->top);
-	_cleanup_(freep) char *text = NULL, *back = NULL;
+	_cleanup_(buffer_free) struct buffer text = { 0 };
+	_cleanup_(freep) char *back = NULL;
 	_cleanup_(strings_free) struct strings worktrees = { 0 };
 	const char *within = path_beneath(repository->own, repository->common);
 
@@ -246,7 +304,7 @@ static bool points_back(const struct repository *repository)
 	if (same_path(repository->own, dot_git))
 		return true;
 	text = read_text(repository, repository->own, "config");
-	find_values(text, "core", "worktree", &worktrees);
+	find_values(&text, "core", "worktree", &worktrees);
 	back = worktrees.count ? real_path(repository, repository->own, worktrees.list[0]) : NULL;
 	return same_path(back, repository->top);
 }
