@@ -167,6 +167,18 @@ static void the_agent_learns_only_harmless_settings(void **state)
 			    "region = eu-west-1\ns3 =\n  addressing_style = path\n");
 }
 
+static void an_indented_key_does_not_pass_for_part_of_a_setting(void **state)
+{
+	(void)state;
+	resolve("",
+		"[profile dev]\n" KEY(
+			"ONE") "output = json\n"
+			       "region = eu-west-1\n AWS_SESSION_TOKEN = s3cret\n"
+			       "s3 =\n  addressing_style = path\n  aws_secret_access_key = s3cret\n"
+			       "retry_mode = standard\n\tcredential_process = get --password s3cret\n");
+	assert_string_equal(profile->settings, "output = json\n");
+}
+
 static void the_run_cannot_read_a_profile_or_change_how_it_resolves(void **state)
 {
 	static const char *const cases[][2] = {
@@ -218,6 +230,7 @@ int main(void)
 		PROFILE_TEST(the_source_is_the_one_that_botocore_would_take),
 		PROFILE_TEST(each_fault_of_a_profile_has_its_cause_and_shows_no_secret),
 		PROFILE_TEST(the_agent_learns_only_harmless_settings),
+		PROFILE_TEST(an_indented_key_does_not_pass_for_part_of_a_setting),
 		PROFILE_TEST(the_run_cannot_read_a_profile_or_change_how_it_resolves),
 		PROFILE_TEST(variables_choose_other_files),
 	};

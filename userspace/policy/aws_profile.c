@@ -150,6 +150,13 @@ static bool take_key(const struct ini *ini, const char *name, Profile *out)
 	return true;
 }
 
+/* A URL can hold a password, and a key's line that is indented too far continues the one before. */
+static bool may_hold_secret(const char *value)
+{
+	return strchr(value, '@') || strcasestr(value, "\naws_") ||
+	       strcasestr(value, "\ncredential_process");
+}
+
 static void take_settings(const struct files *files, Profile *out)
 {
 	const char *name = files->credential->from_profile;
@@ -159,8 +166,7 @@ static void take_settings(const struct files *files, Profile *out)
 		const char *found = find(files, name, harmless_settings[i]);
 		_cleanup_(freep) char *value = without_comment(found);
 
-		/* A URL can hold a password. */
-		if (!*value || strchr(value, '@') || strlen(value) > MAX_SETTING_SIZE)
+		if (!*value || may_hold_secret(value) || strlen(value) > MAX_SETTING_SIZE)
 			continue;
 		buffer_printf(&settings, "%s =%s", harmless_settings[i], *value == '\n' ? "" : " ");
 		for (const char *at = value; *at; at++)
