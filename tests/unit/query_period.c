@@ -42,7 +42,7 @@ static void times_out_of_reach_do_not_wrap_around(void **state)
 	assert_period("99999999999999999999w", "1970-01-01T00:00:00.000", 1);
 	assert_period("1900-01-01", "1970-01-01T00:00:00.000", 1);
 	assert_ok(period_parse("9999-12-31", FIRST_TIME, &period));
-	assert_true(period.first > INT64_MAX && period.last > INT64_MAX);
+	assert_true(period.first > INT64_MAX && period.last == period.first);
 }
 
 static void what_is_no_time_is_refused(void **state)

@@ -137,7 +137,7 @@ static bool parse_calendar_time(const char *text, uint64_t now, struct period *o
 		return false;
 	first = start_of(&spelling, 0);
 	next = spelling.length ? first + spelling.length : start_of(&spelling, 1);
-	*out = (struct period){ first, next ? next - 1 : 0 };
+	*out = (struct period){ first, next > first ? next - 1 : first };
 	return true;
 }
 
