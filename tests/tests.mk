@@ -24,11 +24,14 @@ $(BUILD)/libdaemon.a: $(call objects,$(filter-out %/main.c,$(DAEMON_SOURCES)))
 	rm -f $@ && $(AR) rcs $@ $^
 
 RECORDER_PROGRAMS := $(addprefix $(BUILD)/tests/,bench/journal unit/recorder)
-$(RECORDER_PROGRAMS) $(BUILD)/tests/fuzz/ring: $(BUILD)/libdaemon.a
-$(BUILD)/tests/fuzz/ring: private LDLIBS := $(BUILD)/libreins.a $(LDLIBS)
+DAEMON_FUZZERS := $(addprefix $(BUILD)/tests/fuzz/,ring ruling)
+$(RECORDER_PROGRAMS) $(DAEMON_FUZZERS): $(BUILD)/libdaemon.a
+$(DAEMON_FUZZERS): private LDLIBS := $(BUILD)/libreins.a $(LDLIBS)
 $(RECORDER_PROGRAMS): private LDLIBS := -Wl,--wrap=ring_open $(BUILD)/libreins.a $(LDLIBS)
 
 $(BUILD)/tests/unit/gateway_scrub: private LDLIBS += -lcurl
+$(BUILD)/tests/unit/own_roots: $(call objects,$(patsubst %,userspace/cli/%.c,own_roots capture user))
+$(BUILD)/tests/unit/own_roots: private LDLIBS := $(BUILD)/libreins.a $(LDLIBS)
 
 unit-tests: $(UNIT_TESTS) $(BUILD)/reins $(BUILD)/tests/tools/exporter $(BUILD)/tests/tools/gateway
 
@@ -48,11 +51,26 @@ $(call objects,$(FUZZED_SOURCES)) $(LLHTTP_OBJECTS): CPPFLAGS += $(COVERAGE)
 $(call objects,$(patsubst %,userspace/policy/%.c,pattern tokens target host_pattern host_table network lines list_file \
 	resolver rule request_rule query_rule aws_rule credential conditions taken guard compile compile_rule)): CPPFLAGS += $(COVERAGE)
 
+# What reads people's files, an agent's calls to its hook, and what a process says of itself.
+$(call objects,$(wildcard userspace/settings/*.c userspace/policy/*_reader.c) \
+	$(patsubst %,userspace/policy/%.c,approver aws_ini aws_profile command document layer pasted program quantity rate \
+		repository rule_keys) \
+	$(patsubst %,userspace/%.c,base/mounts cli/hook_formats cli/hook_settings export/header export/torn journal/held \
+		kernel/task query/filter query/period trust/reading trust/roots)): CPPFLAGS += $(COVERAGE)
+
 $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT_OBJECTS) $(BUILD)/libgateway.a $(BUILD)/libreins.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -Wl,--wrap=arc4random_buf -o $@ $^ $(LDLIBS) -lcmocka -lcurl
 
 $(BUILD)/tests/fuzz/control: $(call objects,userspace/daemon/haste.c)
+$(BUILD)/tests/fuzz/hook: $(call objects,userspace/cli/hook_formats.c userspace/cli/hook_settings.c)
+$(BUILD)/tests/fuzz/hook: private LDLIBS := $(BUILD)/libreins.a $(LDLIBS)
+
+# See tests/support/fuzz_root.h.
+ROOTED_CALLS := open access stat lstat opendir realpath file_read_regular
+$(addprefix $(BUILD)/tests/fuzz/,aws_profile git_files policy process tool_settings): \
+	private LDLIBS += $(ROOTED_CALLS:%=-Wl,--wrap=%)
+$(BUILD)/tests/fuzz/tool_settings: private LDLIBS += -Wl,--wrap=say
 
 fuzzers: $(FUZZERS)
 

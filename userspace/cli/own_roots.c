@@ -100,11 +100,13 @@ static void add_setting(struct roots *roots, const struct settings_place *place,
 	_cleanup_(buffer_free) struct buffer content = { 0 };
 	_cleanup_(freep) char *path = locate(place, file);
 	struct stat status;
+	char *rest;
 
 	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
 	    file_read(path, MAX_ROOTS_SIZE, &content) < 0)
 		return;
-	for (char *rest = content.bytes, *line; (line = strsep(&rest, "\n"));) {
+	rest = content.bytes + (starts_with(content.bytes, BOM) ? strlen(BOM) : 0);
+	for (char *line; (line = strsep(&rest, "\n"));) {
 		const char *name = unquote(strsep(&line, "="));
 		_cleanup_(freep) char *named = NULL;
 
