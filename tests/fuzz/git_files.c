@@ -107,9 +107,9 @@ static bool read_value(struct reading *reading, struct buffer *value)
 		} else if (byte != '\\') {
 			buffer_append(value, &byte, 1);
 		} else {
-			const char *escape = memchr(escapes, next(reading), strlen(escapes));
+			const char *escape = memchr(escapes, next(reading), sizeof(escapes));
 
-			if (!escape)
+			if (!escape || !*escape)
 				return false;
 			buffer_append(value, meanings + (escape - escapes), *escape != '\n');
 		}
