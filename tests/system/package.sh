@@ -2,7 +2,7 @@
 # boot: init=systemd
 # kernels: 6.12
 # seconds: 400
-# The Debian package, from its installation to its removal.
+# `make install` and the Debian package, each from its installation to its removal.
 
 # shellcheck source=tests/harness/containers.sh
 source "$TOP/tests/harness/containers.sh"
@@ -11,7 +11,7 @@ WITHOUT_DAEMON=1
 
 hide_checkout() {
 	cp "$BUILD"/reins_*.deb "$CASE/reins.deb"
-	rm /scratch/bin/reins*
+	rm -f /scratch/bin/reins*
 	mount_for_test -t tmpfs none "$BUILD"
 	mount_for_test -t tmpfs none "$TOP"
 }
@@ -148,6 +148,34 @@ removal_waits_for_the_runs() {
 	contains "$ERR" job.service.d
 	is_gone "$DAEMON"
 	[[ ! -e /usr/bin/reins && ! -e /sys/fs/bpf/reins && -d /var/lib/reins/journal ]]
+}
+
+# The objects' names hold the build folder's, as `make test` spelt it.
+make_goal() {
+	make -sC "$TOP" "BUILD=${BUILD#"$TOP"/}" "$1"
+}
+
+test_a_build_governs_until_it_is_uninstalled() {
+	rm -f /scratch/bin/reins*
+	at_exit journalctl -u reinsd -n 10 -o cat
+	eventually test -S /run/systemd/private
+	make_goal install
+	systemctl enable --now reinsd
+	new_daemon_is_ready
+	[[ /proc/$DAEMON/exe -ef /usr/local/bin/reinsd ]]
+	put key notes
+	policy '{name: kept, deny: delete, path: ./key}' '{include: default}'
+	start_agent
+	rule_holds
+	unit_is_governed
+	reins detach --unit job
+	exits 2 make_goal uninstall
+	contains "$ERR" 'runs are alive'
+	rule_holds
+	stop_agent
+	make_goal uninstall
+	is_gone "$DAEMON"
+	[[ ! -e /usr/local/bin/reins && ! -e /sys/fs/bpf/reins && -d /var/lib/reins/journal ]]
 }
 
 test_the_package_governs_until_it_is_removed() {
