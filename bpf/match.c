@@ -185,17 +185,13 @@ __noinline int rule_key(tables_ref tables, u32 index)
 	return rule ? (int)rule->key : 0;
 }
 
-static __always_inline bool has_tool(u64 tools, u8 number_plus_one)
-{
-	return !number_plus_one || tools >> (number_plus_one - 1U) % MAX_TOOLS & 1;
-}
-
 static __always_inline bool has_granted_tools(const struct situation *situation,
 					      const struct table_rule *rule)
 {
-	return !(rule->by | rule->under) ||
-	       (has_tool(situation->named.by & situation->granted.by, rule->by) &&
-		has_tool(situation->named.under & situation->granted.under, rule->under));
+	const struct tools both = { .by = situation->named.by & situation->granted.by,
+				    .under = situation->named.under & situation->granted.under };
+
+	return !(rule->by | rule->under) || tools_fit(&both, rule);
 }
 
 /* As situation_fits(), but the commonest cases need no call. */

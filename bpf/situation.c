@@ -1,16 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "portable.h"
 
-static inline u64 bit_of(u8 number_plus_one)
-{
-	return number_plus_one ? 1ULL << (number_plus_one - 1U) % 64 : 0;
-}
-
-static inline bool tools_fit(const struct tools *tools, const struct table_rule *rule)
-{
-	return !((bit_of(rule->by) & ~tools->by) | (bit_of(rule->under) & ~tools->under));
-}
-
 static inline void take_note(struct notes *notes, const struct table_rule *rule, u32 index)
 {
 	u16 kinds = (rule->verdict != VERDICT_ALLOW ? NOTE_REFUSES : 0) |

@@ -94,6 +94,16 @@ static inline bool labels_fit(const struct situation *situation, const struct ta
 	return !((rule->when & ~situation->labels) | (rule->unless & situation->labels));
 }
 
+static inline u64 bit_of(u8 number_plus_one)
+{
+	return number_plus_one ? 1ULL << (number_plus_one - 1U) % 64 : 0;
+}
+
+static inline bool tools_fit(const struct tools *tools, const struct table_rule *rule)
+{
+	return !((bit_of(rule->by) & ~tools->by) | (bit_of(rule->under) & ~tools->under));
+}
+
 /* Do the rule's labels and programs match? A DNS question may serve `any_program`. */
 int situation_fits(struct situation *situation, const struct table_rule *rule, u32 index,
 		   bool any_program);

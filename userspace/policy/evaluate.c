@@ -221,11 +221,6 @@ static struct situation situation_of(const struct compiled_policy *policy,
 	return situation;
 }
 
-static u64 bit_of(u8 number_plus_one)
-{
-	return number_plus_one ? 1ULL << (number_plus_one - 1) : 0;
-}
-
 static struct withheld find_withheld(const struct compiled_policy *policy,
 				     const struct circumstances *circumstances,
 				     const struct situation *situation)
