@@ -141,8 +141,7 @@ static bool read_setting(struct reading *reading, char byte)
 /* False if git would refuse it. */
 static bool read_config(struct reading *reading)
 {
-	if (text_starts_with(reading->rest, BOM))
-		text_take(&reading->rest, strlen(BOM));
+	text_take(&reading->rest, bom_size(reading->rest));
 	while (reading->rest.size) {
 		char byte = next(reading);
 

@@ -38,8 +38,7 @@ static void try_call(struct text input)
 
 static json_t *parse(struct text text)
 {
-	if (text_starts_with(text, BOM))
-		text_take(&text, strlen(BOM));
+	text_take(&text, bom_size(text));
 	return json_loadb(text.bytes, text.size, JSON_ALLOW_NUL, NULL);
 }
 

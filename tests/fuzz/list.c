@@ -2,11 +2,9 @@
  * The input is a `list` file. Either it is refused with the number of a line, or the kernel's
  * matcher denies what its entries cover, and nothing else.
  */
-#include <sys/mman.h>
-
-#include "base/file.h"
 #include "policy/list_file.h"
 #include "support/fuzz_policy.h"
+#include "support/fuzz_text.h"
 
 enum {
 	MAX_PROBED = 16, /* entries */
@@ -75,14 +73,11 @@ static void check(struct request request, void *data)
 
 static int load(struct text content, Rule *rule)
 {
-	_cleanup_(closep) int fd = memfd_create("list", MFD_CLOEXEC);
-	_cleanup_(freep) char *path = xasprintf("/proc/self/fd/%d", fd);
 	static char *names[] = { "list" };
 
-	require(write_all(fd, content.bytes, content.size) == 0);
 	rule->lists = names;
 	rule->n_lists = 1;
-	return list_file_read(path, names[0], rule, &(struct pattern_total){ 0 });
+	return list_file_read(file_holding(content), names[0], rule, &(struct pattern_total){ 0 });
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

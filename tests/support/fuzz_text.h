@@ -8,11 +8,6 @@
 #include "base/file.h"
 #include "support/fuzz.h"
 
-static inline bool text_has(struct text text, const char *part)
-{
-	return text.size && memmem(text.bytes, text.size, part, strlen(part));
-}
-
 /* As Notepad would save it. False for one that has a BOM or a CR already, or may be UTF-16. */
 static inline bool save_as_on_windows(struct text text, struct buffer *out)
 {

@@ -91,8 +91,7 @@ int aws_key_parse(struct text json, time_t now, struct aws_key *out)
 	json_auto_t *object = NULL;
 	struct aws_key_parts parts;
 
-	if (text_starts_with(json, BOM))
-		text_take(&json, strlen(BOM));
+	text_take(&json, bom_size(json));
 	/* Jansson's own message would quote the text. */
 	object = json_loadb(json.bytes ?: "", json.size, 0, NULL);
 	if (json_number_value(json_object_get(object, "Version")) != 1)

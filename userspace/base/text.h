@@ -53,6 +53,17 @@ static inline bool text_starts_with(struct text text, const char *prefix)
 	return text.size >= strlen(prefix) && memcmp(text.bytes, prefix, strlen(prefix)) == 0;
 }
 
+static inline bool text_has(struct text text, const char *part)
+{
+	return text.size && memmem(text.bytes, text.size, part, strlen(part));
+}
+
+/* The size of the BOM at the text's start: 0 if it has none. */
+static inline size_t bom_size(struct text text)
+{
+	return text_starts_with(text, BOM) ? strlen(BOM) : 0;
+}
+
 /* Cuts blanks and line ends off both ends, in place. */
 static inline char *string_trim(char *string)
 {

@@ -166,7 +166,7 @@ int hook_settings_merge(struct text old, const char *const *events, const char *
 			struct buffer *out)
 {
 	_cleanup_(freep) char *command = make_command(program), *whole = text_to_string(old);
-	const char *text = whole + (starts_with(whole, BOM) ? strlen(BOM) : 0);
+	const char *text = whole + bom_size(old);
 	json_auto_t *settings = NULL, *before = NULL;
 	int err = strlen(whole) == old.size ? parse(text, &settings)
 					    : fail(-EBADMSG, "it is not UTF-8 text; convert it");

@@ -105,7 +105,7 @@ static void add_setting(struct roots *roots, const struct settings_place *place,
 	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
 	    file_read(path, MAX_ROOTS_SIZE, &content) < 0)
 		return;
-	rest = content.bytes + (starts_with(content.bytes, BOM) ? strlen(BOM) : 0);
+	rest = content.bytes + bom_size(buffer_text(&content));
 	for (char *line; (line = strsep(&rest, "\n"));) {
 		const char *name = unquote(strsep(&line, "="));
 		_cleanup_(freep) char *named = NULL;

@@ -304,8 +304,8 @@ static int read_query(int argc, char **argv, struct wishes *wishes)
 		err = read_text(text, &wishes->sql);
 	wishes->query.sql = buffer_text(&wishes->sql);
 	/* psql does not send a file's BOM. */
-	if (*text == '@' && text_starts_with(wishes->query.sql, BOM))
-		text_take(&wishes->query.sql, strlen(BOM));
+	if (*text == '@')
+		text_take(&wishes->query.sql, bom_size(wishes->query.sql));
 	return err;
 }
 

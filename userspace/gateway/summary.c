@@ -116,7 +116,7 @@ static bool show_if_json(struct place place, struct text body)
 {
 	_cleanup_(fields_free) struct fields fields = { 0 };
 
-	body = text_trim(text_after(body, text_starts_with(body, BOM) ? strlen(BOM) : 0));
+	body = text_trim(text_after(body, bom_size(body)));
 	if (!body.size || !is_one_of(body.bytes[0], "{[") || fields_add_json(&fields, body) < 0)
 		return false;
 	show_members(place, &fields, 0, fields.count);

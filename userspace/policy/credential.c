@@ -90,19 +90,14 @@ int profile_validate(const char *name)
 	return 0;
 }
 
-static bool holds(struct text content, const char *part)
-{
-	return content.size && memmem(content.bytes, content.size, part, strlen(part));
-}
-
 int ca_validate(struct text content)
 {
 	if (content.size > MAX_CA_SIZE)
 		return fail(-E2BIG, "a 'ca' file takes at most %d MiB", MAX_CA_SIZE >> 20);
-	if (holds(content, "PRIVATE KEY-----"))
+	if (text_has(content, "PRIVATE KEY-----"))
 		return fail(-EINVAL, "the 'ca' file holds a private key, which the run could read; "
 				     "name a file with the certificate alone");
-	if (!holds(content, "-----BEGIN CERTIFICATE-----"))
+	if (!text_has(content, "-----BEGIN CERTIFICATE-----"))
 		return fail(-EINVAL, "the 'ca' file holds no certificate in PEM; convert DER with "
 				     "`openssl x509 -inform der`");
 	return 0;

@@ -96,7 +96,7 @@ static bool is_form(struct text body, enum media media)
 /* Many servers read JSON under any type, and `curl -d` calls everything a form. */
 static int add_content(struct fields *fields, struct text content_type, struct text body)
 {
-	struct text content = text_after(body, text_starts_with(body, BOM) ? strlen(BOM) : 0);
+	struct text content = text_after(body, bom_size(body));
 	struct text start = text_trim(content);
 	enum media media = media_of(content_type);
 	int err;

@@ -8,7 +8,7 @@
 
 static inline bool text_has_blank(struct text text)
 {
-	return text.size && memmem(text.bytes, text.size, BLANK, strlen(BLANK));
+	return text_has(text, BLANK);
 }
 
 /* Fills the zeroed `out` with states, the dead one too. No blank stands for the byte `never`. */

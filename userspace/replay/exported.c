@@ -164,8 +164,7 @@ static int next_line(struct exported *exported)
 	for (struct text line; (line = take_line(exported)).size;) {
 		exported->number++;
 		/* Each of several joined files may have one. */
-		if (text_starts_with(line, BOM))
-			text_take(&line, strlen(BOM));
+		text_take(&line, bom_size(line));
 		while (line.size && *line.bytes && strchr(" \t\r\n", *line.bytes))
 			text_take(&line, 1);
 		if (!line.size)

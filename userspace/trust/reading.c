@@ -19,7 +19,7 @@ static char *trim_line(char *text)
 static int take_value(struct buffer *text, bool is_password, char **out)
 {
 	bool has_nul = strlen(text->bytes) != text->size;
-	char *start = text->bytes + (starts_with(text->bytes, BOM) ? strlen(BOM) : 0);
+	char *start = text->bytes + bom_size(buffer_text(text));
 	char *value = is_password ? trim_line(start) : string_trim(start);
 	size_t size = strlen(value), least = is_password ? 1 : MIN_SECRET_SIZE;
 

@@ -30,11 +30,6 @@ static const struct payload_kind worded[] = {
 	  .has_trailers = true },
 };
 
-static bool holds(struct text text, const char *part)
-{
-	return text.size && memmem(text.bytes, text.size, part, strlen(part));
-}
-
 static bool is_s3(struct text service)
 {
 	static const char *const names[] = { "s3", "s3-object-lambda", "s3-outposts", "s3express" };
@@ -48,13 +43,13 @@ static bool is_s3(struct text service)
 /* The server would only say that it does not know the key. */
 static u16 refuse_other_schemes(const struct http_request *request, bool is_malformed)
 {
-	bool is_named = holds(request->target, "AWSAccessKeyId=" AWS_PLACEHOLDER_ID) ||
-			holds(request->target, "Credential=" AWS_PLACEHOLDER_ID);
+	bool is_named = text_has(request->target, "AWSAccessKeyId=" AWS_PLACEHOLDER_ID) ||
+			text_has(request->target, "Credential=" AWS_PLACEHOLDER_ID);
 
 	for (size_t i = 0; i < request->header_count; i++)
 		is_named |= (header_is(&request->headers[i], "authorization") ||
 			     header_is(&request->headers[i], "x-amzn-authorization")) &&
-			    holds(request->headers[i].value, AWS_PLACEHOLDER_ID);
+			    text_has(request->headers[i].value, AWS_PLACEHOLDER_ID);
 	if (!is_named)
 		return 0;
 	if (is_malformed)
